@@ -3,6 +3,7 @@
 
 #include <cuf/host.h>
 
+#include "constant_values.h"
 #include "context.h"
 #include "errors.h"
 #include "launches.h"
@@ -125,6 +126,9 @@ void copy(const Descriptor& to, Space to_space, const Descriptor& from, Space fr
          static_cast<long long>(size), static_cast<long long>(from.element_size));
   }
   if (count == 0 || size == 0) return;
+  const bool is_one_run = (from.rank > 0 || count == 1) && from_space == Space::host && to_space == Space::device &&
+                          layout_of(to).is_contiguous() && layout_of(from).is_contiguous();
+  if (is_one_run && !find_allocation(from.base).base && assign_constant(to.base, from.base, count * size, site)) return;
 
   const Side target = target_side(layout_of(to), to_space);
   const Side source = source_side(from.rank > 0 ? layout_of(from) : repeated(from.base, size, count), from_space);
@@ -153,6 +157,7 @@ void fill(const Descriptor& to, Space space, const void* value, const char* name
   if (!to.base) return refuse_unallocated("the left side", name, site);
   const std::int64_t count = element_count(to);
   if (count == 0 || to.element_size == 0) return;
+  if (count == 1 && assign_constant(to.base, value, to.element_size, site)) return;
   const Side target = target_side(layout_of(to), space);
   require_inside(target, name, site);
   fill_side(target, value, to.element_size, count, name, site);

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "captures.h"
+#include "constant_values.h"
 #include "context.h"
 #include "errors.h"
 #include "overlap.h"
@@ -134,7 +135,9 @@ void refresh_replica(const void* symbol, std::size_t bytes, Accessor accessor, c
   replica.writes = block.writes;
   if (replica.is_fresh_on(stream)) return;
   check_if_non_blocking(launch.stream);
-  if (queue_copy(symbol, variable.base, bytes, launch)) replica.fresh_on.push_back(stream);
+  const std::string value = constant_value(block);
+  const void* const source = value.size() == bytes ? value.data() : variable.base;
+  if (queue_copy(symbol, source, bytes, launch)) replica.fresh_on.push_back(stream);
 }
 
 void publish_resident(const void* symbol, std::size_t bytes, Describe describe, Accessor accessor,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 #include "context.h"
@@ -65,6 +66,14 @@ cudaError_t queue_overlapping_move(const Layout& to, const Layout& from, std::in
   return status;
 }
 
+// CUDA takes a microsecond or two longer to reach ordinary memory than pinned.
+cudaError_t download_small(void* to, const void* from, std::size_t bytes) {
+  void* const pinned = mailbox(nullptr);
+  const cudaError_t status = after_wait(cudaMemcpy(pinned, from, bytes, cudaMemcpyDefault), nullptr);
+  if (status == cudaSuccess) std::memcpy(to, pinned, bytes);
+  return status;
+}
+
 cudaError_t cross_bus(Direction direction, const Side& device, const Side& host, std::int64_t bytes,
                       cudaStream_t stream) {
   const bool is_upload = direction == Direction::to_device;
@@ -78,6 +87,7 @@ cudaError_t cross_bus(Direction direction, const Side& device, const Side& host,
     return after_wait(copy_staged(direction, device.layout, host.layout, bytes, stream), stream);
   }
   if (stream) return then_wait(queue_move(to, from, bytes, stream), stream);
+  if (!is_upload && bytes <= static_cast<std::int64_t>(mailbox_bytes)) return download_small(to.base, from.base, bytes);
   // A small upload may return before earlier kernels have ended.
   cudaError_t status = is_upload && host_sees_results() ? then_wait(cudaSuccess, stream) : cudaSuccess;
   if (status == cudaSuccess) status = cudaMemcpy(to.base, from.base, bytes, cudaMemcpyDefault);
