@@ -1,8 +1,8 @@
 // The twins of patterns.cuf, as a CUDA programmer would port them: the same algorithm, with `const __restrict__`, 32-bit
 // indices, and neighbouring threads on neighbouring elements.
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
+#include <initializer_list>
+
+#include "twins.cuh"
 
 namespace {
 
@@ -10,9 +10,6 @@ constexpr int nq = 19, nv = 5;
 __constant__ int ex[nq], ey[nq], ez[nq];
 __constant__ float weight[nq];
 __constant__ double step;
-
-__device__ int thread_x() { return blockIdx.x * blockDim.x + threadIdx.x; }
-__device__ int thread_y() { return blockIdx.y * blockDim.y + threadIdx.y; }
 
 __global__ void viscosity(const double* __restrict__ state, double* __restrict__ mu, int cells) {
   const int at = thread_x();
@@ -117,44 +114,42 @@ __global__ void thomas(const double* __restrict__ a, const double* __restrict__ 
   }
 }
 
-int blocks(int threads, int block = 256) { return (threads + block - 1) / block; }
-
 }  // namespace
 
 extern "C" void pattern_twin(const char* name, void* const* arrays, int n, int m) {
-  const auto is = [&](const char* pattern) { return std::strcmp(name, pattern) == 0; };
-  const auto doubles = [&](int place) { return static_cast<double*>(arrays[place]); };
-  const auto floats = [&](int place) { return static_cast<float*>(arrays[place]); };
+  const Request r{name, arrays};
   const dim3 tile(32, 8), plane(blocks(n, 32), blocks(n, 8)), cube(plane.x, plane.y, n);
-  if (is("viscosity")) {
-    viscosity<<<blocks(n * n * n), 256>>>(doubles(0), doubles(1), n * n * n);
-  } else if (is("cell_update")) {
-    cell_update<<<blocks(nv * n * n * n), 256>>>(doubles(0), doubles(1), 0.25, nv * n * n * n);
-  } else if (is("decay")) {
-    const double half = 0.5;
-    cudaMemcpyToSymbol(step, &half, sizeof half);
-    decay<<<blocks(n), 256>>>(doubles(0), n);
-  } else if (is("lattice")) {
+  if (r.is("viscosity")) {
+    viscosity<<<blocks(n * n * n), 256>>>(r.doubles(0), r.doubles(1), n * n * n);
+  } else if (r.is("cell_update")) {
+    cell_update<<<blocks(nv * n * n * n), 256>>>(r.doubles(0), r.doubles(1), 0.25, nv * n * n * n);
+  } else if (r.is("decay")) {
+    for (const double value : {0.5, 0.25}) {
+      cudaMemcpyToSymbol(step, &value, sizeof value);
+      decay<<<blocks(n), 256>>>(r.doubles(0), n);
+    }
+  } else if (r.is("lattice")) {
     cudaMemcpyToSymbol(ex, arrays[0], sizeof ex);
     cudaMemcpyToSymbol(ey, arrays[1], sizeof ey);
     cudaMemcpyToSymbol(ez, arrays[2], sizeof ez);
     cudaMemcpyToSymbol(weight, arrays[3], sizeof weight);
-  } else if (is("collide")) {
-    collide<<<cube, tile>>>(floats(0), floats(1), 1.5f, n);
-  } else if (is("small_loops")) {
+  } else if (r.is("collide")) {
+    collide<<<cube, tile>>>(r.floats(0), r.floats(1), 1.5f, n);
+  } else if (r.is("small_loops")) {
     for (int sweep = 0; sweep < 8; ++sweep) {
-      small_loop<<<blocks(n * n), 256>>>(doubles(0), doubles(1), doubles(2), doubles(3), doubles(4), doubles(5), n * n);
+      small_loop<<<blocks(n * n), 256>>>(r.doubles(0), r.doubles(1), r.doubles(2), r.doubles(3), r.doubles(4),
+                                         r.doubles(5), n * n);
     }
-  } else if (is("advance")) {
-    advance<<<plane, tile>>>(doubles(0), doubles(1), doubles(2), doubles(3), 0.25, n, m);
-  } else if (is("rusanov")) {
-    rusanov<<<blocks(n), 256>>>(doubles(0), doubles(1), n);
-  } else if (is("smooth")) {
-    smooth<<<plane, tile>>>(floats(0), floats(1), n);
-  } else if (is("thomas")) {
-    thomas<<<blocks(n * n), 256>>>(doubles(0), doubles(1), doubles(2), doubles(3), doubles(4), doubles(5), n * n, m);
+  } else if (r.is("advance")) {
+    advance<<<plane, tile>>>(r.doubles(0), r.doubles(1), r.doubles(2), r.doubles(3), 0.25, n, m);
+  } else if (r.is("rusanov")) {
+    rusanov<<<blocks(n), 256>>>(r.doubles(0), r.doubles(1), n);
+  } else if (r.is("smooth")) {
+    smooth<<<plane, tile>>>(r.floats(0), r.floats(1), n);
+  } else if (r.is("thomas")) {
+    thomas<<<blocks(n * n), 256>>>(r.doubles(0), r.doubles(1), r.doubles(2), r.doubles(3), r.doubles(4), r.doubles(5),
+                                   n * n, m);
   } else {
-    std::fprintf(stderr, "benchmark: no twin is called %s\n", name);
-    std::exit(1);
+    r.refuse();
   }
 }
