@@ -3,6 +3,8 @@
 
 #include <cmath>
 
+#include "context.h"
+
 namespace cuf {
 namespace detail {
 namespace {
@@ -10,6 +12,7 @@ namespace {
 using std::int64_t;
 
 int64_t pieces(int64_t count, int64_t size) { return (count + size - 1) / size; }
+int64_t rounded_up(int64_t count, int64_t size) { return pieces(count, size) * size; }
 int64_t at_most(int64_t value, int64_t limit) { return value < limit ? value : limit; }
 
 // More than are resident at once, so that the multiprocessors finish together.
@@ -23,6 +26,7 @@ int64_t resident_threads(const char* site) {
 struct KernelResources {
   const void* function;
   int device, registers, most_threads;
+  int architecture;  // the value of __CUDA_ARCH__ / 10 in its code
 };
 
 // What a kernel needs of the current GPU. If CUDA cannot say, the launch will fail and give the reason.
@@ -32,8 +36,8 @@ KernelResources kernel_resources(const void* function, const char* site) {
   KernelResources& entry = known[reinterpret_cast<std::uintptr_t>(function) % 251];
   if (entry.function == function && entry.device == device) return entry;
   cudaFuncAttributes attributes;
-  if (cudaFuncGetAttributes(&attributes, function) != cudaSuccess) return {function, device, 255, 128};
-  return entry = {function, device, attributes.numRegs, attributes.maxThreadsPerBlock};
+  if (cudaFuncGetAttributes(&attributes, function) != cudaSuccess) return {function, device, 255, 128, 0};
+  return entry = {function, device, attributes.numRegs, attributes.maxThreadsPerBlock, attributes.ptxVersion};
 }
 
 // Folds the dimensions that no loop takes into the last one that does. What is `*`, or is not positive, becomes 0.
@@ -55,20 +59,105 @@ void keep_in_order(const NestFacts& nest, int64_t (&grid)[3], int64_t (&block)[3
   }
 }
 
-// A batch is worth the threads that it saves only once they fill the GPU, or have to meet in a reduction.
-// A deep nest batches along its last axis, which scatters the accesses of a face or of tiny sections.
-bool is_worth_batching(const NestFacts& nest, int64_t section, const char* site) {
-  const int64_t last = nest.axes[nest.depth - 1].trips;
-  if (nest.batch == 1 || last < nest.batch || (nest.depth > 2 && (section < 32 || nest.axes[0].trips <= 4)))
-    return false;
-  if (nest.reduces) return true;
-  return section * last > 16 * nest.threads && section * last > resident_threads(site);
+// The user's block, with each `*` filled in, and cut down to what the GPU can launch.
+void complete_block(const int64_t (&trips)[3], int64_t (&block)[3], const void* function, const char* site) {
+  const int64_t block_limit[3] = {1024, 1024, 64};
+  int64_t threads = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    block[axis] = at_most(block[axis], block_limit[axis]);
+    if (block[axis] > 0) threads *= block[axis];
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (block[axis] > 0) continue;
+    const int64_t wanted = axis == 0 ? rounded_up(trips[0], 32) : trips[axis];
+    block[axis] = at_most(at_most(pieces(128, threads), wanted), block_limit[axis]);
+    threads *= block[axis];
+  }
+  // Only a large block can need more registers than a multiprocessor has.
+  if (threads > 128) {
+    const int most_threads = kernel_resources(function, site).most_threads;
+    for (int axis = 2; axis >= 0; --axis) {
+      while (block[axis] > 1 && block[0] * block[1] * block[2] > most_threads) block[axis] /= 2;
+    }
+  }
 }
 
-// A heavy body gains from a tall tile, whose rows share the cache, for as long as its registers allow one.
-::dim3 heavy_tile(int64_t length, int registers) {
-  const bool wastes_little = pieces(length, 64) * 64 - length <= length / 8;
-  return registers > 80 ? extents(32, 4) : registers > 32 || !wastes_little ? extents(32, 8) : extents(64, 8);
+// The product of the trips along the axes from `first` up to, but without, `end`.
+int64_t trips_of(const NestFacts& nest, int first, int end) {
+  int64_t trips = 1;
+  for (int axis = first; axis < end && axis < nest.depth; ++axis) trips *= nest.axes[axis].trips;
+  return trips;
+}
+
+// A batch is worth the threads that it saves only once they fill the GPU, or have to meet in a reduction.
+// A deep nest batches along its last axis, which scatters the accesses of a face or of tiny sections.
+bool is_worth_batching(const NestFacts& nest, const char* site) {
+  const int64_t length = nest.axes[0].trips, last = nest.axes[nest.depth - 1].trips;
+  const int64_t section = trips_of(nest, 0, nest.depth - 1);
+  const bool fits =
+      nest.batches_along_rows ? length >= 48 : last >= nest.batch && (nest.depth <= 2 || (section >= 32 && length > 4));
+  if (nest.batch == 1 || !fits) return false;
+  return nest.is(reduces) || (section * last > 16 * nest.threads && section * last > resident_threads(site));
+}
+
+// The rows that threads start at, from an axis on.
+int64_t rows_from(int first, const NestFacts& nest, bool is_batched) {
+  if (first >= nest.depth) return 1;
+  const int64_t last = nest.axes[nest.depth - 1].trips;
+  const bool is_along_last = is_batched && !nest.batches_along_rows;
+  return trips_of(nest, first, nest.depth - 1) * (is_along_last ? pieces(last, nest.batch) : last);
+}
+
+// A loop that starts just past 1 skips the rim of an array. Stores of whole sectors are worth a few idle threads.
+int64_t lead_of(const NestFacts& nest) {
+  const Counter& first = nest.axes[0];
+  const bool skips_rim = first.step == 1 && first.start > 1 && first.start <= 8;
+  return skips_rim && !(nest.batch > 1 && nest.batches_along_rows) ? first.start - 1 : 0;
+}
+
+// The rows of a tall tile share the cache. A heavy body gains from that for as long as its registers allow.
+::dim3 usual_tile(const NestFacts& nest, int64_t length, const void* function, const char* site) {
+  if (transposed_loop(nest.hints) >= 0) return extents(16, 16);
+  if (nest.is(light)) return extents(64, 4);
+  const int registers = kernel_resources(function, site).registers;
+  const bool wastes_little = rounded_up(length, 64) - length <= length / 8;
+  if (registers > 80) return wastes_little ? extents(64, 2) : extents(32, 4);
+  return registers > 32 || !wastes_little ? extents(32, 8) : extents(64, 8);
+}
+
+// Gives each block a stretch of the rows laid end to end, which touches the fewest partial lines of the cache. Rows start
+// at a new warp if that leaves few threads idle.
+bool lay_flat(const NestFacts& nest, int64_t columns, int64_t rows, Mapping& mapping) {
+  const int64_t lead = lead_of(nest), padded = rounded_up(lead + columns, 32);
+  const bool is_padded = padded - columns <= columns / 16;
+  const int64_t across = is_padded ? padded : columns;
+  const int64_t threads = mapping.is_batched ? nest.threads : 128;
+  if (across > (INT32_MAX - threads) / rows) return false;
+  mapping.is_flat = true;
+  mapping.lead = is_padded ? static_cast<int>(lead) : 0;
+  mapping.across = across;
+  mapping.tiles = pieces(across * rows, threads);
+  mapping.geometry.block = extents(at_most(threads, rounded_up(across * rows, 32)));
+  return true;
+}
+
+void lay_tiles(::dim3 tile, int64_t lead, int64_t columns, int64_t rows, Mapping& mapping) {
+  const int64_t threads = tile.x * tile.y;
+  int64_t width = tile.x;
+  while (width < threads && width * rows < threads) width *= 2;
+  if (columns <= width || columns <= 2 * tile.x) {
+    width = columns;
+  } else {
+    mapping.lead = static_cast<int>(lead);
+  }
+  const int64_t height = at_most(threads / width, rows);
+  mapping.across = pieces(mapping.lead + columns, width);
+  mapping.tiles = mapping.across * pieces(rows, height);
+  mapping.geometry.block = extents(width, height);
+}
+
+::dim3 grid_for(const NestFacts& nest, int64_t tiles, const char* site) {
+  return extents(at_most(tiles, nest.is(reduces) ? reducing_blocks(site) : INT32_MAX));
 }
 
 // Of a block of several gangs, and of a gang when nothing speaks for another width.
@@ -134,35 +223,17 @@ bool stays_within(const Counter* counters, int depth, double iterations, double 
 }
 
 Mapping map_to_grid(const NestFacts& nest, const Launch& launch, const void* function) {
-  int64_t trips[3] = {1, 1, 1}, grid[3], block[3];
-  for (int axis = 0; axis < nest.depth; ++axis) trips[axis < 2 ? axis : 2] *= nest.axes[axis].trips;
+  const int64_t trips[3] = {trips_of(nest, 0, 1), trips_of(nest, 1, 2), trips_of(nest, 2, nest.depth)};
+  int64_t grid[3], block[3];
   fold_extents(launch.grid, nest.depth, grid);
   fold_extents(launch.block, nest.depth, block);
   keep_in_order(nest, grid, block);
+  complete_block(trips, block, function, launch.site);
 
-  const int64_t block_limit[3] = {1024, 1024, 64}, grid_limit[3] = {1 << 21, 65535, 65535};
-  int64_t threads = 1;
+  const int64_t grid_limit[3] = {1 << 21, 65535, 65535};
+  int64_t room = nest.is(reduces) && !nest.is(threaded) ? reducing_blocks(launch.site) : INT64_MAX;
   for (int axis = 0; axis < 3; ++axis) {
-    block[axis] = at_most(block[axis], block_limit[axis]);
-    if (block[axis] > 0) threads *= block[axis];
-  }
-  for (int axis = 0; axis < 3; ++axis) {
-    if (block[axis] > 0) continue;
-    const int64_t wanted = axis == 0 ? pieces(trips[0], 32) * 32 : trips[axis];
-    block[axis] = at_most(at_most(pieces(128, threads), wanted), block_limit[axis]);
-    threads *= block[axis];
-  }
-  // Only a large block can need more registers than a multiprocessor has.
-  if (threads > 128) {
-    const int most_threads = kernel_resources(function, launch.site).most_threads;
-    for (int axis = 2; axis >= 0; --axis) {
-      while (block[axis] > 1 && block[0] * block[1] * block[2] > most_threads) block[axis] /= 2;
-    }
-  }
-
-  int64_t room = nest.reduces && !nest.is_threaded ? reducing_blocks(launch.site) : INT64_MAX;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (grid[axis] == 0 || !nest.is_threaded) {
+    if (grid[axis] == 0 || !nest.is(threaded)) {
       grid[axis] = at_most(pieces(trips[axis], block[axis]), grid[axis] > 0 ? grid[axis] : INT64_MAX);
     }
     // A stride of the whole grid must fit in 31 bits.
@@ -176,49 +247,67 @@ Mapping map_to_grid(const NestFacts& nest, const Launch& launch, const void* fun
 }
 
 Mapping map_to_tiles(const NestFacts& nest, const Launch& launch, const void* function) {
-  const Counter& first = nest.axes[0];
-  const int64_t length = first.trips, last = nest.axes[nest.depth - 1].trips;
-  int64_t section = 1;  // the iterations for each value of the last axis
-  for (int axis = 0; axis < nest.depth - 1; ++axis) section *= nest.axes[axis].trips;
+  const int64_t length = nest.axes[0].trips;
   Mapping mapping;
-  mapping.is_batched = is_worth_batching(nest, section, launch.site);
-  const int64_t steps = mapping.is_batched ? pieces(last, nest.batch) : last;
-
-  int64_t width = at_most(nest.threads, pieces(length, 32) * 32), height = 1;
+  mapping.is_batched = is_worth_batching(nest, launch.site);
   if (nest.depth == 1) {
-    mapping.tiles = pieces(steps, nest.threads);
+    mapping.tiles = pieces(length, nest.threads * (mapping.is_batched ? nest.batch : 1));
+    mapping.geometry.block = extents(at_most(nest.threads, rounded_up(length, 32)));
   } else {
-    // A loop that starts just past 1 skips the rim of an array. Stores of whole sectors are worth a few idle threads.
-    const int64_t lead = first.step == 1 && first.start > 1 && first.start <= 8 ? first.start - 1 : 0;
-    const ::dim3 tile =
-        nest.is_light ? extents(64, 4) : heavy_tile(lead + length, kernel_resources(function, launch.site).registers);
-    const int64_t threads = tile.x * tile.y, rows = section / length * steps;
-    for (width = tile.x; width < threads && width * rows < threads;) width *= 2;
-    if (length <= width || length <= 2 * tile.x) {
-      width = length;
-    } else {
-      mapping.lead = static_cast<int>(lead);
+    const int64_t rows = rows_from(1, nest, mapping.is_batched);
+    int64_t columns = length;
+    if (mapping.is_batched && nest.batches_along_rows) {
+      const int64_t of_warp = 32 * nest.batch;
+      columns = length / of_warp * 32 + at_most(length % of_warp, 32);
     }
-    height = at_most(threads / width, rows);
-    mapping.tiles_across = pieces(mapping.lead + length, width);
-    mapping.tiles = mapping.tiles_across * pieces(rows, height);
+    // In a flat tile a batch is of neighbouring rows, so short ones would leave gaps in what a warp loads at once.
+    const bool has_gaps = nest.depth == 2 && mapping.is_batched && length < 32;
+    const bool wants_height = nest.is(stencil) || transposed_loop(nest.hints) >= 0 || has_gaps;
+    if (wants_height || !lay_flat(nest, columns, rows, mapping)) {
+      const int64_t lead = lead_of(nest);
+      lay_tiles(usual_tile(nest, lead + columns, function, launch.site), lead, columns, rows, mapping);
+    }
   }
-  const int64_t most_blocks = nest.reduces ? reducing_blocks(launch.site) : INT32_MAX;
-  mapping.geometry = {extents(at_most(mapping.tiles, most_blocks)), extents(width, height)};
+  mapping.geometry.grid = grid_for(nest, mapping.tiles, launch.site);
   return mapping;
+}
+
+Mapping map_to_given_tiles(const NestFacts& nest, const Launch& launch, const void* function) {
+  Mapping mapping;
+  mapping.is_batched = is_worth_batching(nest, launch.site);
+  int64_t trips[3] = {trips_of(nest, 0, 1), trips_of(nest, 1, 2), trips_of(nest, 2, nest.depth)}, block[3];
+  const int last = nest.depth < 3 ? nest.depth - 1 : 2;
+  trips[last] = rows_from(last, nest, mapping.is_batched);
+  fold_extents(launch.block, nest.depth, block);
+  complete_block(trips, block, function, launch.site);
+  mapping.across = pieces(trips[0], block[0]);
+  mapping.up = pieces(trips[1], block[1]);
+  mapping.tiles = mapping.across * mapping.up * pieces(trips[2], block[2]);
+  mapping.geometry = {grid_for(nest, mapping.tiles, launch.site), extents(block[0], block[1], block[2])};
+  return mapping;
+}
+
+// A graph has no gaps between its kernels to close, and older toolkits cannot capture an early start.
+bool can_start_early(const void* function, const Launch& launch) {
+#if !defined(CUF_CPU) && CUDART_VERSION >= 11080
+  return kernel_resources(function, launch.site).architecture >= 90 && !is_capturing(launch.stream);
+#else
+  static_cast<void>(function);
+  static_cast<void>(launch);
+  return false;
+#endif
 }
 
 #ifdef CUF_CPU
 // The number of stretches does not depend on the cores, so neither does a sum. One block, as written, stays in order.
 Mapping map_to_stretches(const NestFacts& nest, const Launch& launch) {
   Mapping mapping;
-  mapping.rows = 1;
-  for (int axis = 1; axis < nest.depth; ++axis) mapping.rows *= nest.axes[axis].trips;
+  mapping.rows = trips_of(nest, 1, nest.depth);
   const bool is_one_block = launch.grid[0] == 1 && launch.grid[1] == 1 && launch.grid[2] == 1;
   const bool is_one_thread = is_one_block && launch.block[0] == 1 && launch.block[1] == 1 && launch.block[2] == 1;
   mapping.is_shuffled = !is_one_thread && cpu::is_shuffling();
   // Short stretches give even a small loop several threads.
-  const int64_t shortest = mapping.is_shuffled ? 3 : nest.is_light ? 16384 : 128;
+  const int64_t shortest = mapping.is_shuffled ? 3 : nest.is(light) ? 16384 : 128;
   const int64_t most_blocks = is_one_block && !mapping.is_shuffled ? 1 : 256;
   mapping.geometry = {extents(at_most(pieces(mapping.rows * nest.axes[0].trips, shortest), most_blocks)), extents(1)};
   return mapping;

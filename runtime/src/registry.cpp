@@ -44,6 +44,7 @@ std::mutex table_lock;
 std::atomic<std::uint64_t> write_clock{0};
 std::atomic<std::int64_t> live{0};
 bool has_ties = false;
+std::atomic<bool> has_had_overlay{false};
 
 // Two filters spare the program's own pointers the lock: the bits that no base has had, and counts by hash.
 // The address of an overlay counts as a base.
@@ -150,6 +151,7 @@ Block registry::around_for_write(const void* address) noexcept {
 void registry::add_overlay(const void* address) {
   std::lock_guard<std::mutex> hold(table_lock);
   overlays().insert(key(address));
+  has_had_overlay = true;
   ++bases_like(address);
   unused_bits &= ~key(address);
 }
@@ -197,6 +199,8 @@ Allocation find_allocation(const void* address) noexcept {
   const Block block = registry::around(address);
   return {block.base, block.bytes, block.space};
 }
+
+bool allocatables_lie_apart() noexcept { return !has_had_overlay.load(std::memory_order_relaxed); }
 
 void retain(void* base) noexcept {
   std::lock_guard<std::mutex> hold(table_lock);

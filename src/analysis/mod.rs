@@ -57,7 +57,7 @@ pub use inline::Inliner;
 pub use jumps::{holds_jump, is_left_early, jump_targets, jumps_out};
 pub use liveness::Liveness;
 pub use mapping::{Mappable, holds_directive};
-pub use objects::Stores;
+pub use objects::{Stores, component_of_element};
 pub use paths::{Paths, UnsetAccess};
 pub use place::Place;
 pub use reduction::{find_reduction, is_idempotent_flag};

@@ -1,4 +1,5 @@
-//! Whether a kernel leaves the bytes of an object alone, so that its bounds and scalars need be loaded only once.
+//! Whether a kernel leaves the bytes of an object alone, so that its bounds and scalars need be loaded only once, and
+//! which of its arrays it only reads.
 //!
 //! `grid%u(i) = 0` changes memory that `grid` points to, and not `grid`. Left to itself, nvcc loads the bounds of
 //! `grid%u` again after each store.
@@ -10,7 +11,19 @@ use super::context::Analysis;
 use super::place::Place;
 use super::routine::Routine;
 use crate::ir::intrinsics::Sync;
-use crate::ir::{Program, Role, Space, SymbolId, Type, Variable};
+use crate::ir::{Expr, ExprKind, Program, Role, Space, SymbolId, Type, Variable};
+
+/// The allocatable component of a dummy or of module data, if this is one of its numbers.
+pub fn component_of_element(program: &Program, element: &Expr) -> Option<SymbolId> {
+    let ExprKind::Index { base, .. } = &element.kind else { return None };
+    let ExprKind::Component { component, .. } = base.kind else { return None };
+    let is_given = |root: &Variable| matches!(root.role, Role::Dummy | Role::Module);
+    let is_wanted = element.rank == 0
+        && matches!(element.ty, Type::Integer(4 | 8) | Type::Real(4 | 8))
+        && program.variable(component)?.allocatable
+        && is_given(program.variable(element.root()?)?);
+    is_wanted.then_some(component)
+}
 
 /// All that a kernel and its procedures may store outside a thread's own variables.
 pub struct Stores<'a> {
@@ -68,6 +81,31 @@ impl<'a> Stores<'a> {
         };
         let parts = self.parts(object.ty, object.shape.rank() > 0);
         self.places.iter().all(|place| !self.may_reach(place.last_name(), object.ty, &parts))
+    }
+
+    /// How many places are stored to.
+    pub fn count(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Whether no store can reach the elements of an allocatable component, given that no two allocatables overlap.
+    pub fn spare_elements(&self, component: SymbolId) -> bool {
+        let program = self.program;
+        let Some(array) = program.variable(component) else { return false };
+        let may_reach = |place: &Place| {
+            let Some(stored) = program.variable(place.last_name()) else { return true };
+            let is_indirect = |name: &SymbolId| program.variable(*name).is_none_or(|it| it.pointer || it.allocatable);
+            let owner = place.names().filter(is_indirect).last().unwrap_or(place.root);
+            match program.variable(owner) {
+                _ if program.has_allocatable_parts(stored.ty) => true,
+                Some(Variable { role: Role::Component, pointer: false, .. }) => {
+                    program[owner].name.eq_ignore_ascii_case(&program[component].name)
+                }
+                Some(Variable { role: Role::Module, pointer: false, .. }) => false,
+                _ => matches!(stored.ty, Type::Derived(_)) || self.may_overlay(stored.ty, array.ty),
+            }
+        };
+        !self.places.iter().any(may_reach)
     }
 
     /// `stored` is the last name of a store's designator.

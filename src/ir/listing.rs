@@ -9,9 +9,9 @@ use std::collections::{HashMap, HashSet};
 use super::fortran::FortranPrinter;
 use super::openacc::DataClause;
 use super::{
-    Arm, Bounds, CaptureRole, Concurrent, Config, DirectedLoop, Expr, Extents, Intent, LoopControl, LoopTuning,
-    ParallelLoop, PrintPart, Program, Role, ScopeId, ScopeKind, Shape, Space, Stmt, StmtId, StmtKind, SymbolId, Target,
-    Type, Variable,
+    Arm, Bounds, CaptureRole, Concurrent, Config, DirectedLoop, Expr, Extents, Intent, LoopControl, ParallelLoop,
+    PrintPart, Program, Role, ScopeId, ScopeKind, Shape, Space, Stmt, StmtId, StmtKind, SymbolId, Target, Tuning, Type,
+    Variable,
 };
 
 impl Program {
@@ -226,6 +226,9 @@ impl Listing<'_> {
         for stmt in body {
             let label = stmt.label.map_or(String::new(), |label| format!("{label} "));
             let name = self.constructs.get(&stmt.id).map_or(String::new(), |name| format!("{name}: "));
+            if let Some(Tuning::LoadsFirst(values)) = stmt.tuning.as_deref() {
+                self.line(format!("! loads first: {}", self.fortran.list(values)));
+            }
             self.statement(stmt, &(label + &name));
         }
     }
@@ -248,9 +251,9 @@ impl Listing<'_> {
                     LoopControl::Concurrent(header) => format!("concurrent {}", self.concurrent(header)),
                 };
                 let tuning = match stmt.tuning.as_deref() {
-                    None => String::new(),
-                    Some(LoopTuning::Unrolled) => "  ! unrolled".to_owned(),
-                    Some(LoopTuning::LoadsAhead { length, loads }) => {
+                    None | Some(Tuning::LoadsFirst(_)) => String::new(),
+                    Some(Tuning::Unrolled) => "  ! unrolled".to_owned(),
+                    Some(Tuning::LoadsAhead { length, loads, .. }) => {
                         format!("  ! in strips of {length}, with {} loaded ahead", loads.len())
                     }
                 };

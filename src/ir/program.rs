@@ -181,6 +181,8 @@ pub struct Program {
     pub modules: HashMap<String, ScopeId>,
     /// External procedures that some checked file defines, by lower-case name.
     pub externals: HashMap<String, SymbolId>,
+    /// `-Mbounds`.
+    pub checks_bounds: bool,
 }
 
 macro_rules! arena {

@@ -18,19 +18,24 @@ pub struct Stmt {
     pub construct: Option<String>,
     /// Of a `do` in device code that has an `!$acc loop` directive.
     pub clauses: Option<Box<LoopClauses>>,
-    /// Set by `passes::optimise`, on a counted `do`. It names expressions by their ids, so a copy has none.
-    pub tuning: Option<Box<LoopTuning>>,
+    /// Set by `passes::optimise`. It may name expressions by their ids, so a copy has none.
+    pub tuning: Option<Box<Tuning>>,
 }
 
-/// How to run a serial loop. Its meaning is the same without.
+/// How to run a statement. Its meaning is the same without.
 #[derive(Debug)]
-pub enum LoopTuning {
+pub enum Tuning {
+    /// Before a simple statement, the loads of these elements and whole locals are issued.
+    LoadsFirst(Vec<Expr>),
+    /// Of a counted `do`.
     Unrolled,
-    /// In strips of `length` trips, each of which starts by loading some elements for all its trips. For each element,
+    /// A counted `do` in strips of `length` trips, each of which starts by loading some elements for all its trips. For each element,
     /// the references that then need no load.
     LoadsAhead {
         length: i64,
         loads: Vec<Vec<ExprId>>,
+        /// Its arrays are allocatable components, and not arrays that the launch tests for overlap.
+        of_components: bool,
     },
 }
 
@@ -268,11 +273,7 @@ pub struct Config {
 impl Config {
     /// Whether its grid or block holds more than `*`.
     pub fn has_extents(&self) -> bool {
-        [&self.grid, &self.block].into_iter().any(|extents| match extents {
-            Extents::Any => false,
-            Extents::One(_) => true,
-            Extents::List(values) => values.iter().any(Option::is_some),
-        })
+        self.grid.is_given() || self.block.is_given()
     }
 
     /// Whether it is `<<<1, 1>>>`, the idiom for running serial code on the device.
@@ -293,6 +294,17 @@ pub enum Extents {
     One(Box<Expr>),
     /// At most three integers, x first; `None` is `*`.
     List(Vec<Option<Expr>>),
+}
+
+impl Extents {
+    /// Whether it holds more than `*`.
+    pub fn is_given(&self) -> bool {
+        match self {
+            Extents::Any => false,
+            Extents::One(_) => true,
+            Extents::List(values) => values.iter().any(Option::is_some),
+        }
+    }
 }
 
 /// A loop nest that a directive has sent to the device. It is checked as device code, but still names its host's data.

@@ -33,6 +33,7 @@ const PASSES: &[Pass] = &[
     Pass { name: "lanes-masks", run: lanes::add_masks, ensures: Some(postconditions::no_missing_mask) },
     Pass { name: "unroll", run: optimise::unroll, ensures: None },
     Pass { name: "load-ahead", run: optimise::load_ahead, ensures: None },
+    Pass { name: "load-first", run: optimise::load_first, ensures: None },
 ];
 
 /// The names of the states that a device routine's IR goes through.
@@ -42,16 +43,14 @@ pub fn routine_stages() -> impl Iterator<Item = &'static str> {
 
 /// Remembers which routines have been rewritten.
 pub struct DevicePasses {
-    /// `-Mbounds`.
-    checks_bounds: bool,
     pub monitor: Monitor,
     summaries: Summaries,
     done: HashSet<ScopeId>,
 }
 
 impl DevicePasses {
-    pub fn new(checks_bounds: bool, monitor: Monitor) -> Self {
-        DevicePasses { checks_bounds, monitor, summaries: Summaries::default(), done: HashSet::new() }
+    pub fn new(monitor: Monitor) -> Self {
+        DevicePasses { monitor, summaries: Summaries::default(), done: HashSet::new() }
     }
 
     /// Rewrites the kernels, device procedures and parallel loops of a file, and all that they call.
@@ -109,8 +108,7 @@ impl DevicePasses {
             None => Facts::of(program, &self.summaries, &program[scope].body, &[]),
         };
         let mut body = std::mem::take(body_of(program, scope, nest.as_deref_mut()));
-        let checks_bounds = self.checks_bounds;
-        let mut routine = DeviceRoutine { program, scope, nest, facts, checks_bounds, diagnostics };
+        let mut routine = DeviceRoutine { program, scope, nest, facts, diagnostics };
         for (done, pass) in (1..).zip(PASSES) {
             body = (pass.run)(&mut routine, body);
             let ensured = PASSES[..done].iter().filter_map(|pass| pass.ensures);

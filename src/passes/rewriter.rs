@@ -22,8 +22,6 @@ pub struct DeviceRoutine<'a> {
     pub scope: ScopeId,
     pub nest: Option<&'a mut ParallelLoop>,
     pub facts: Facts<'a>,
-    /// `-Mbounds`.
-    pub checks_bounds: bool,
     pub diagnostics: Vec<Diagnostic>,
 }
 

@@ -10,5 +10,5 @@ else
 fi
 for object in *.o; do
   cuffc -cuda "$object" -o mapping
-  [[ $(./mapping) == '87 nests' ]]
+  [[ $(./mapping) == '193 nests' ]]
 done

@@ -41,6 +41,60 @@ fn an_inner_loop_is_mapped_if_it_runs_along_memory_and_is_proved_independent() {
 }
 
 #[test]
+fn an_assignment_to_a_section_is_mapped_like_such_a_loop() {
+    for (body, is_mapped) in [
+        ("a(:, i) = a(:, i) + b(1, i) * b(:, i)", true),
+        ("t = i; a(2:4, i) = t", true),
+        ("a(i, :) = b(i, :)", false),
+        ("a(2:5, i) = a(1:4, i)", false),
+        ("a(:, i) = a(:, i) / a(1, i)", false),
+        ("a(:at(i), i) = 0", false),
+    ] {
+        let report = loop_report(body);
+        assert!(report.contains(if is_mapped { "Mapped i, element to" } else { "Mapped i to" }), "{body}: {report}");
+    }
+}
+
+#[test]
+fn the_shape_of_a_block_follows_what_neighbouring_iterations_read() {
+    for (body, hints) in [
+        ("a(i, j) = b(i, j)", "cuf::light>"),
+        ("a(i, j) = a(i, j) + b(i + 1, j) - b(i, j)", "cuf::light | cuf::in_place>"),
+        ("jm = j - 1; a(i, j) = b(i, j) - b(i, jm)", "cuf::light | cuf::stencil>"),
+        ("a(i, j) = b(j, i)", "cuf::light | cuf::transposed(0)>"),
+        ("a(i, j) = w(i, j, 1) + w(i, j, 2) + w(i, j, 3) + w(i, j, 4) + w(i, j, 5)", "cuf::heavy>"),
+        ("do m = 1, n; a(i, j) = a(i, j) + b(i, m) * b(m, j); end do", "cuf::heavy | cuf::stencil>"),
+        ("do m = 1, 9; w(i, j, m) = v(i - m, j - m, m); end do", "cuf::heavy>"),
+        ("a(i, j) = scale", "cuf::light | cuf::starts_late>"),
+    ] {
+        let source = format!(
+            "module m\nreal, constant :: scale\ncontains\nsubroutine s(a, b, v, w, n)\n\
+             real(8), device :: a(n, n), b(n, n), v(n, n, 9), w(n, n, 9)\n\
+             !$cuf kernel do(2)\ndo j = 1, n\ndo i = 1, n\n{body}\nend do\nend do\nend\nend\n"
+        );
+        let sandbox = Sandbox::new();
+        let run = sandbox.write("s.cuf", &source).sh("cuf2cu preview --cuda s.cuf");
+        assert!(run.succeeds().stdout.contains(&format!("2, {hints}")), "{body}: {}", run.stdout);
+    }
+}
+
+#[test]
+fn only_elements_that_are_surely_read_are_loaded_before_a_division() {
+    for (body, loaded) in [
+        ("t = 1 / b(i, 1); a(i, 1) = t * own(i)", Some("`b`, `own`")),
+        ("x = b(i, 1); y = b(i, 2); a(i, 1) = sqrt(x); a(i, 2) = y", Some("`x`, `y`")),
+        ("a(i, 1) = b(i, 1) / b(i, 2)", None),
+        ("t = 1 / b(i, 1); if (i < n) a(i, 1) = t * b(i + 1, 2)", None),
+        ("t = 1 / b(i, 1); k = t; a(i, 1) = b(k, 2)", None),
+        ("t = 1 / b(i, 1); a(i, 1) = t * b(at(i), 2)", None),
+    ] {
+        let report = loop_report(body);
+        let named = report.split_once("The loads of ").and_then(|(_, rest)| rest.split(" are ").next());
+        assert_eq!(named, loaded, "{body}: {report}");
+    }
+}
+
+#[test]
 fn host_dummies_that_are_managed_by_a_flag_may_be_one_array_too() {
     let sandbox = Sandbox::new();
     let source = "subroutine s(a, b, n)\nreal :: a(5, n), b(5, n)\n!$cuf kernel do\n\
@@ -116,17 +170,21 @@ fn an_object_is_loaded_once_unless_a_store_may_reach_it() {
     }
 }
 
-/// A kernel's loads from device memory as `L`, and its stores as `S`, in order.
-fn traffic(listing: &str, kernel: &str) -> String {
+/// The machine code of a kernel's fast variant.
+fn code_of<'a>(listing: &'a str, kernel: &str) -> &'a str {
     let is_wanted =
         |code: &&str| code.lines().next().is_some_and(|name| name.contains(kernel) && !name.contains("general"));
-    let code = listing.split("Function : ").skip(1).find(is_wanted).expect(kernel);
+    listing.split("Function : ").skip(1).find(is_wanted).expect(kernel)
+}
+
+/// A kernel's loads from device memory as `L`, and its stores as `S`, in order.
+fn traffic(listing: &str, kernel: &str) -> String {
     let letter = |word: &str| match word.split('.').next() {
         Some("LDG" | "LD") => Some('L'),
         Some("STG" | "ST") => Some('S'),
         _ => None,
     };
-    code.split_whitespace().filter_map(letter).collect()
+    code_of(listing, kernel).split_whitespace().filter_map(letter).collect()
 }
 
 /// Of a file of the repository, none of whose kernels may use its stack.
@@ -156,9 +214,28 @@ fn the_machine_code_of_application_patterns_loads_no_more_than_it_must() {
     let listing = &machine_code("benches/gpu/patterns.cuf");
     assert_eq!(traffic(listing, "collide"), "L".repeat(19) + &"S".repeat(19));
     assert_eq!(traffic(listing, "rusanov"), "L".repeat(10) + &"S".repeat(5));
+    let rusanov = code_of(listing, "rusanov");
+    assert!(rusanov.rfind(" LDG") < rusanov.find(" MUFU"), "a load waits for a division");
     // Four arrays at four levels.
     assert!(traffic(listing, "thomas").contains(&"L".repeat(16)));
-    // After the object's bounds, each store has the four loads of its own statement.
-    let advance = traffic(listing, "advance");
-    assert!(advance.split('S').skip(1).all(|loads| loads.len() <= 4), "{advance}");
+    // Six elements at four levels.
+    assert!(traffic(listing, "advance").contains(&"L".repeat(24)));
+}
+
+#[test]
+#[ignore = "needs cuobjdump, which `make test` gets if micromamba is installed"]
+fn the_machine_code_of_a_loop_touches_no_memory_before_it_has_waited() {
+    for path in ["benches/gpu/solver_patterns.cuf", "fixtures/gpu/loops_back_to_back.cuf"] {
+        let listing = machine_code(path);
+        let is_loop = |code: &&str| code.lines().next().is_some_and(|name| name.contains("_loop_"));
+        let loops: Vec<_> = listing.split("Function : ").skip(1).filter(is_loop).collect();
+        assert!(loops.len() >= 6);
+        for code in loops {
+            let (before, _) = code.split_once("ACQBULK").expect("a wait");
+            assert!(
+                ![" LDG", " LD.", " STG", " ST.", " ATOM", " RED"].iter().any(|it| before.contains(it)),
+                "{before}"
+            );
+        }
+    }
 }

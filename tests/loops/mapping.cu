@@ -73,6 +73,19 @@ void check_shapes() {
   check<Index, Hints, 3>({{1, 35001, 1, 1, 3, 1, 1, 3, 1}});
 }
 
+template <class Index, unsigned Hints>
+void check_given_blocks() {
+  const int64_t blocks[][3] = {{8, 8, 8}, {48, 1, 1}, {any, 3, 2}, {2048, 2, 1}};
+  constexpr unsigned hints = Hints | cuf::given_block;
+  for (const auto& block : blocks) {
+    const cuf::Launch launch = {{any, any, any}, {block[0], block[1], block[2]}, 0, nullptr, "mapping.cu:6"};
+    check<Index, hints, 1>({{-4, 300001, 1}}, launch);
+    check<Index, hints, 2>({{1, 4003, 1, 2, 70, 1}}, launch);
+    check<Index, hints, 3>({{0, 70, 1, 1, 61, 1, 1, 67, 1}}, launch);
+    check<Index, hints, 4>({{1, 6, 1, 1, 5, 1, 1, 9, 1, 1, 33, 1}}, launch);
+  }
+}
+
 void check_configurations() {
   const cuf::Launch launches[] = {{{1, 1, 1}, {1, 1, 1}, 0, nullptr, "mapping.cu:2"},
                                   {{any, any, any}, {32, 8, 1}, 0, nullptr, "mapping.cu:3"},
@@ -94,7 +107,14 @@ int main() {
   visits[most_iterations] = 0;
   check_shapes<int, cuf::light>();
   check_shapes<int, cuf::light | cuf::reduces>();
+  check_shapes<int, cuf::light | cuf::stencil>();
+  check_shapes<int, cuf::light | cuf::in_place>();
+  check_shapes<int, cuf::light | cuf::in_place | cuf::stencil>();
   check_shapes<int64_t, cuf::heavy>();
+  check_given_blocks<int, cuf::light>();
+  check_given_blocks<int64_t, cuf::reduces>();
+  check<int, cuf::light | cuf::transposed(0), 3>({{1, 70, 1, 1, 66, 1, 2, 75, 1}});
+  check<int, cuf::heavy | cuf::transposed(3), 4, 1>({{1, 3, 1, 1, 50, 1, 1, 5, 1, 1, 37, 1}});
   check<int, cuf::light | cuf::stepped, 3, 0>({{90, 1, -1, 1, 120, 2, 0, 200, 3}});
   check<int, cuf::light | cuf::reduces, 5, 2>({{1, 9, 1, 1, 4, 1, 1, 37, 1, 1, 3, 1, 1, 5, 1}});
   check<int64_t, cuf::reduces | cuf::stepped, 1>({{5000000000, 9000000000, 1000003}});

@@ -56,6 +56,9 @@ struct Allocation {
 // Finds the allocation around an address, quickly and without calling CUDA. For other memory `base` is null.
 Allocation find_allocation(const void* address) noexcept;
 
+// They do until `c_f_pointer` aims one at memory that it does not own.
+bool allocatables_lie_apart() noexcept;
+
 // Records a launch for later fault reports, and its status as the error policy asks. Never consumes CUDA's last error.
 // The tag keeps the kernels of the first release, which claim no release, from linking: see src/release.cpp.
 __attribute__((abi_tag("claimed"))) void after_launch(const Kernel& kernel, const Launch& launch, dim3 grid, dim3 block,
@@ -79,7 +82,7 @@ cudaStream_t default_stream() noexcept;
 enum class Scratch { reduction, loop, automatic_arrays, transfer, gang_arrays };
 void* scratch(Scratch slot, std::size_t bytes, cudaStream_t stream, const char* site);
 
-// Page-locked, mapped host memory of this host thread, where kernels leave results for the host.
+// Page-locked, mapped host memory of this host thread, where kernels and small copies leave results for the host.
 constexpr std::size_t mailbox_bytes = 4096;
 void* mailbox(const char* site);
 

@@ -32,12 +32,16 @@ const void* address_of(void (*function)(Parameters...)) {
   return reinterpret_cast<const void*>(function);
 }
 
-// What a kernel's prefixes say about its launch.
+// What a kernel's prefixes say about its launch, and what a loop's runtime adds.
 struct Prefixes {
   bool grid_global = false;
   unsigned max_threads = 1024;
   unsigned cluster[3] = {1, 1, 1};
+  bool starts_early = false;  // the kernel itself waits for the one before it
 };
+
+cudaError_t launch_on_gpu(const void* function, const Launch& launch, const Prefixes& prefixes, ::dim3 grid,
+                          ::dim3 block, void** parameters);
 
 // Turns an argument into its parameter. Spilled parameters are gathered, and copied to the device together.
 class Spill {
@@ -98,8 +102,8 @@ template <class... Parameters>
 cudaError_t enqueue(const Kernel& kernel, const Launch& launch, const Prefixes& prefixes, ::dim3 grid, ::dim3 block,
                     Spill& spill, void (*function)(Parameters...), typename Exactly<Parameters>::type... parameters) {
   spill.send();
-  const auto shared_bytes = static_cast<std::size_t>(launch.shared_bytes);
 #if defined(CUF_CPU)
+  const auto shared_bytes = static_cast<std::size_t>(launch.shared_bytes);
   const ::dim3 cluster(prefixes.cluster[0], prefixes.cluster[1], prefixes.cluster[2]);
   return cpu::launch(
       function,
@@ -110,12 +114,11 @@ cudaError_t enqueue(const Kernel& kernel, const Launch& launch, const Prefixes& 
                 "a kernel with over 4096 bytes of arguments needs CUDA 12.1; pass large objects without `value`");
   static_cast<void>(kernel);
   void* addresses[] = {const_cast<void*>(static_cast<const void*>(&parameters))..., nullptr};
-  return prefixes.grid_global
-             ? cudaLaunchCooperativeKernel(address_of(function), grid, block, addresses, shared_bytes, launch.stream)
-             : cudaLaunchKernel(address_of(function), grid, block, addresses, shared_bytes, launch.stream);
+  return launch_on_gpu(address_of(function), launch, prefixes, grid, block, addresses);
 #endif
 }
 
+// Launches a kernel on a grid that has been chosen already.
 template <class... Parameters, class... Values>
 void start(const Kernel& kernel, const Launch& launch, const Prefixes& prefixes, ::dim3 grid, ::dim3 block,
            void (*function)(Parameters...), const Values&... values) {
@@ -123,13 +126,6 @@ void start(const Kernel& kernel, const Launch& launch, const Prefixes& prefixes,
   const cudaError_t status = cuf::enqueue(kernel, launch, prefixes, grid, block, spill, function,
                                           spill.pass(Spill::As<Parameters>(), cuf::as_value(values))...);
   after_launch(kernel, launch, grid, block, status);
-}
-
-// Launches a kernel on a grid that has been chosen already.
-template <class... Parameters, class... Values>
-void start(const Kernel& kernel, const Launch& launch, ::dim3 grid, ::dim3 block, void (*function)(Parameters...),
-           const Values&... values) {
-  cuf::start(kernel, launch, Prefixes(), grid, block, function, values...);
 }
 
 // An extent that does not fit becomes one that CUDA refuses, never a smaller one that runs.
@@ -150,7 +146,7 @@ struct Variants : Kernel {
   Variants named(const char* fortran) const { return changed(&Kernel::name, fortran); }
   Variants with_prefixes(Prefixes written) const { return changed(&Variants::prefixes, written); }
   Variants restricting(Restricted parameters) const { return changed(&Variants::restricted, parameters); }
-  Variants fast_only_if(bool condition) const { return changed(&Variants::may_be_fast, condition); }
+  Variants fast_only_if(bool condition) const { return changed(&Variants::may_be_fast, may_be_fast && condition); }
 
   bool suits_fast(Given given) const { return variants[1] && may_be_fast && cuf::suits_fast(given, restricted); }
 

@@ -88,13 +88,15 @@ class Loop {
   template <class Function, class AnyNest, class... Arguments>
   void run_planned(const Kernel& kernel, const Launch& launch, detail::Geometry geometry, Function function,
                    AnyNest& nest, Arguments&... arguments) const {
-    if (keeps_order_) geometry = {detail::extents(1), detail::extents(1)};
+    if (keeps_order_) geometry.grid = geometry.block = detail::extents(1);
     detail::ResultMemory memory(geometry.blocks(), launch);
     using InOrder = int[];
     (void)InOrder{0, (memory.count(arguments), 0)...};
     nest.arrivals = memory.acquire();
     (void)InOrder{0, (memory.give(arguments), 0)...};
-    start(kernel, launch, geometry.grid, geometry.block, function, nest, arguments...);
+    Prefixes prefixes;
+    prefixes.starts_early = geometry.starts_early;
+    start(kernel, launch, prefixes, geometry.grid, geometry.block, function, nest, arguments...);
     memory.wait_for_results();
     (void)InOrder{0, (memory.store(arguments), 0)...};
   }

@@ -11,7 +11,7 @@ use super::parameters::{Form, KernelParameter};
 use super::variant::Variant;
 use crate::analysis::Routine;
 use crate::ir::{
-    Counter, ExprKind, LoopTuning, ParallelLoop, Program, Role, Shape, Space, StmtKind, Subscript, SymbolId, Type,
+    Counter, ExprKind, ParallelLoop, Program, Role, Shape, Space, Stmt, StmtKind, Subscript, SymbolId, Tuning, Type,
     Variable, any_statement,
 };
 use crate::sema::fold;
@@ -30,14 +30,22 @@ pub fn variant(context: &Context, routine: Routine, parameters: &[KernelParamete
     };
     let gains = program[routine.scope].symbols.iter().any(is_automatic)
         || arrays_gain_from_fast(context, routine, parameters)
-        || loads_ahead(routine);
+        || loads_ahead(routine)
+        || !context.unwritten_components(routine).is_empty();
     // Checked code is slow anyway, and compiles in half the time with one variant.
     if gains && !context.checked { Variant::Inherited } else { Variant::General }
 }
 
+/// Whether the fast variant takes the allocatable components of objects to lie apart.
+pub fn needs_allocatables_apart(context: &Context, routine: Routine) -> bool {
+    let loads_components =
+        |stmt: &Stmt| matches!(stmt.tuning.as_deref(), Some(Tuning::LoadsAhead { of_components: true, .. }));
+    !context.unwritten_components(routine).is_empty() || any_statement(routine.body, &loads_components)
+}
+
 /// Only the fast variant does so.
 fn loads_ahead(routine: Routine) -> bool {
-    any_statement(routine.body, &|stmt| matches!(stmt.tuning.as_deref(), Some(LoopTuning::LoadsAhead { .. })))
+    any_statement(routine.body, &|stmt| matches!(stmt.tuning.as_deref(), Some(Tuning::LoadsAhead { .. })))
 }
 
 /// A plain vector, such as `x(n)`, is indexed alike in both variants. It gains only from `__restrict__`.
@@ -72,8 +80,9 @@ pub fn needs_general(context: &Context, routine: Routine, parameters: &[KernelPa
             return true;
         }
     }
-    // Only the general variant can go on when the stack is too small.
+    // Only the general variant can go on when the stack is too small, or when allocatables overlap.
     context.reach(routine).takes_stack
+        || needs_allocatables_apart(context, routine)
         || routine.nest.is_some_and(|nest| !has_small_bounds(program, nest) && !subscripts_an_array(nest))
 }
 

@@ -12,10 +12,13 @@ use super::operators;
 use super::options::Options;
 use super::representation::is_module_data;
 use super::usage::Usage;
-use crate::analysis::{Analysis, Behaviour, Mode, Routine, Stores, Summaries, VisibleBodies, calls, own_symbols};
+use crate::analysis::{
+    Analysis, Behaviour, Mode, Routine, Stores, Summaries, VisibleBodies, calls, component_of_element, each_expr,
+    own_symbols,
+};
 use crate::cpp::Overload;
 use crate::ir::intrinsics::Sync;
-use crate::ir::{Intent, Program, Role, ScopeId, Shape, Space, SymbolId, inline_body};
+use crate::ir::{Intent, Program, Role, ScopeId, Shape, Space, SymbolId, any_statement, inline_body};
 
 /// What a routine does together with all that it calls.
 #[derive(Debug, Default)]
@@ -62,6 +65,7 @@ pub struct Context<'p> {
     reaches: Memo<Reach>,
     operators: Memo<HashMap<SymbolId, Overload>>,
     unchanged_objects: Memo<Vec<SymbolId>>,
+    unwritten_components: Memo<Vec<SymbolId>>,
 }
 
 fn remembered<T>(memo: &Memo<T>, scope: ScopeId, compute: impl FnOnce() -> T) -> Rc<T> {
@@ -86,6 +90,7 @@ impl<'p> Context<'p> {
             externals: Memo::default(),
             reaches: Memo::default(),
             operators: Memo::default(),
+            unwritten_components: Memo::default(),
             unchanged_objects: Memo::default(),
         }
     }
@@ -160,6 +165,33 @@ impl<'p> Context<'p> {
             };
             let dummies = own_symbols(program, kernel.scope).into_iter().filter(is_given);
             dummies.chain(reach.data.iter().copied()).filter(|&object| stores.spare(object)).collect()
+        })
+    }
+
+    /// The allocatable components that a kernel reads and never stores to, if their loads would else wait for its stores.
+    /// Only its fast variant may rely on that, since `c_f_pointer` can aim two allocatables at the same memory.
+    pub fn unwritten_components(&self, kernel: Routine) -> Rc<Vec<SymbolId>> {
+        remembered(&self.unwritten_components, kernel.scope, || {
+            let (program, scope) = (self.program, &self.program[kernel.scope]);
+            let procedure = scope.procedure.and_then(|symbol| program.procedure(symbol));
+            let may_have_variants = kernel.nest.is_none()
+                && scope.target.is_kernel()
+                && procedure.is_some_and(|procedure| procedure.binding_label.is_none());
+            if self.checked || !may_have_variants || !self.reach(kernel).behaviour.follows_pointers {
+                return Vec::new();
+            }
+            let Some(stores) = Stores::of(self.analysis(), kernel) else { return Vec::new() };
+            if stores.count() < 2 && !any_statement(kernel.body, &|stmt| !stmt.counters().is_empty()) {
+                return Vec::new();
+            }
+            let mut components = Vec::new();
+            each_expr(program, kernel.scope, kernel.body, &mut |expr| {
+                components.extend(component_of_element(program, expr));
+            });
+            components.sort();
+            components.dedup();
+            components.retain(|&component| stores.spare_elements(component));
+            components
         })
     }
 

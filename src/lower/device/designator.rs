@@ -46,7 +46,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub fn load(&mut self, expr: &Expr, place: Cpp) -> Cpp {
-        if self.is_volatile(expr) { call("cuf::load_volatile", [place]) } else { place }
+        if self.is_volatile(expr) { call("cuf::load_volatile", [place]) } else { self.load_element(expr, place) }
     }
 
     pub fn store(&mut self, target: &Expr, place: Cpp, value: Cpp) {

@@ -12,7 +12,7 @@ use crate::cpp::{
     declare, identifier, template,
 };
 use crate::ir::intrinsics::{Sync, gang};
-use crate::ir::{Counter, Expr, ExprKind, LoopControl, LoopTuning, Role, Stmt, SymbolId, Temporary, Type, Variable};
+use crate::ir::{Counter, Expr, ExprKind, LoopControl, Role, Stmt, SymbolId, Temporary, Tuning, Type, Variable};
 use crate::sema::fold;
 
 impl Lowerer<'_, '_> {
@@ -25,7 +25,7 @@ impl Lowerer<'_, '_> {
             LoopControl::Forever => self.while_loop(None, &mut trip),
             LoopControl::While(condition) => self.while_loop(Some(condition), &mut trip),
             LoopControl::Counted(counter) => match stmt.tuning.as_deref() {
-                Some(LoopTuning::LoadsAhead { length, loads }) if self.reach.fast_means_apart() => {
+                Some(Tuning::LoadsAhead { length, loads, of_components }) if self.may_load_ahead(*of_components) => {
                     self.loop_in_strips(stmt, counter, *length, loads)
                 }
                 _ => self.counted_loop(counter, stmt, &mut trip),
@@ -109,7 +109,7 @@ impl Lowerer<'_, '_> {
 
     fn emit_counted(&mut self, head: LoopHead, body: Vec<Statement>, stmt: &Stmt) {
         let head = match stmt.tuning.as_deref() {
-            Some(LoopTuning::Unrolled) if matches!(head, LoopHead::For { step: Some(_), .. }) => {
+            Some(Tuning::Unrolled) if matches!(head, LoopHead::For { step: Some(_), .. }) => {
                 LoopHead::Unrolled(Box::new(head))
             }
             _ => head,

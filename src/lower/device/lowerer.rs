@@ -35,6 +35,8 @@ pub struct Lowerer<'a, 'p> {
     pub reach: Rc<Reach>,
     pub frame: Rc<Frame>,
     pub sites: Sites,
+    /// See [`Context::unwritten_components`].
+    pub unwritten_components: Rc<Vec<SymbolId>>,
     /// Of the views that the function is given: `Inherited` if it is a template, and else `General`.
     pub variant: Variant,
 
@@ -70,6 +72,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             context,
             scope: routine.scope,
             sites: declaration_sites(program, routine, &usage),
+            unwritten_components: context.unwritten_components(routine),
             usage,
             reach: context.reach(routine),
             frame: context.frame(routine),

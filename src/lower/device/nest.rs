@@ -3,20 +3,20 @@
 //! Invariant: the kernel says what one iteration does, and what kind of work that is. How iterations are spread over
 //! threads is left to `cuf/loop.cuh`, which decides at each launch.
 
-use std::collections::HashSet;
-
 use super::constructs::ConstructKind;
 use super::context::{Context, Reach};
 use super::errors::Errors;
 use super::gang_work::GangWork;
 use super::lowerer::Lowerer;
 use super::names::{self, Names};
+use super::parameters::{KernelParameter, Spill};
 use super::receive::Received;
 use super::requirements::Lowered;
 use super::stub::{self, Launch, LaunchedKernel};
+use super::traffic::Traffic;
 use super::variant::Variant;
 use super::{choice, comments, parameters};
-use crate::analysis::{Access, Analysis, Effects, Routine, each_expr};
+use crate::analysis::Routine;
 use crate::cpp::{
     BinaryOp, Cpp, CppType, FunctionHead, Lambda, Parameter, Specifier, StatementKind, Stub, call, declare, identifier,
     template,
@@ -24,15 +24,10 @@ use crate::cpp::{
 use crate::diag::Span;
 use crate::ir::intrinsics::Sync;
 use crate::ir::{
-    Capture, CaptureRole, Constant, Expr, ExprKind, LoopControl, Operator, ParallelLoop, Program, ReduceOp, Role,
-    ScopeId, Stmt, StmtKind, Subscript, SymbolId, Temporary, walk_statements,
+    Capture, CaptureRole, Constant, Expr, ExprKind, ParallelLoop, Program, ReduceOp, Role, ScopeId, Stmt, SymbolId,
 };
 use crate::lower::abi::LoopNames;
-use crate::sema::fold;
 use crate::source;
-
-/// A body with more array references than this keeps a thread busy by itself.
-const LIGHT_REFERENCES: usize = 12;
 
 pub fn lower(
     context: &Context,
@@ -89,11 +84,12 @@ pub fn lower(
         this.emit(call("cuf::reduce", [identifier(&nest_name)].into_iter().chain(shares)));
     }
 
-    let (hints, first) = (
-        hints(context.analysis(), &this.reach, nest),
-        first_subscript_loop(nest, &context.analysis().body_effects(&nest.body)),
-    );
-    declared.insert(0, Parameter::new(nest_type(nest, &this.reach, variant, &hints, first), nest_name));
+    let traffic = Traffic::of(context.analysis(), nest);
+    let mut hints = hints(&this.reach, nest, &traffic, variant);
+    if must_start_late(program, &this.reach, nest, &parameters) {
+        hints.push(identifier("cuf::starts_late"));
+    }
+    declared.insert(0, Parameter::new(nest_type(nest, variant, hints, traffic.along_memory), nest_name));
     this.include("cuf/loop.cuh");
 
     let name = names::escape(&names.kernel);
@@ -114,7 +110,7 @@ pub fn lower(
     };
     let stub = stub::launcher(context, kernel, Launch::Loop(nest), &mut this.required, &mut this.errors);
     let head = FunctionHead::new(&[Specifier::Static, Specifier::Global], CppType::Void, name, declared);
-    let mut notes = notes(program, nest, &hints, first);
+    let mut notes = notes(program, nest, &traffic);
     notes.extend(parameters::object_notes(context, routine));
     if nest.gang().is_some() && !has_lanes {
         notes.push(
@@ -203,22 +199,12 @@ fn heading_comments(program: &Program, heading: Span) -> Vec<String> {
 }
 
 /// `cuf::Nest<index type, depth, hints>`, with the loop that runs along memory if that is not the innermost.
-fn nest_type(nest: &ParallelLoop, reach: &Reach, variant: Variant, hints: &[&str], along_memory: usize) -> CppType {
+fn nest_type(nest: &ParallelLoop, variant: Variant, hints: Vec<Cpp>, along_memory: usize) -> CppType {
     let index = match variant {
         Variant::Inherited => CppType::Dependent(Box::new(variant.cpp_type()), "index"),
         _ => CppType::Int64,
     };
-    let in_order = nest.ordered_levels.iter().map(|&level| call("cuf::in_order", [Cpp::Integer(level as i64)]));
-    let all_hints = hints
-        .iter()
-        .map(|&hint| identifier(hint))
-        .chain(in_order)
-        .chain(nest.has_added_loop.then(|| {
-            let variant = if reach.fast_means_apart() { variant } else { Variant::General };
-            template("cuf::in_order_unless_apart").with(variant).call([Cpp::Integer(nest.loops.len() as i64 - 1)])
-        }))
-        .chain(nest.needs_arrays_apart.then(|| template("cuf::may_keep_order").with(variant).call([])))
-        .reduce(|all, hint| all.binary(BinaryOp::BitOr, hint));
+    let all_hints = hints.into_iter().reduce(|all, hint| all.binary(BinaryOp::BitOr, hint));
     let name = if nest.gang().is_some() { "cuf::Gangs" } else { "cuf::Nest" };
     let ty = template(name).with(index).with(nest.loops.len()).with_all(all_hints);
     if along_memory + 1 >= nest.loops.len() { ty.into_type() } else { ty.with(along_memory).into_type() }
@@ -233,112 +219,52 @@ fn is_combined(capture: &Capture) -> bool {
     matches!(capture.role, CaptureRole::Reduction(_) | CaptureRole::LastValue { is_set: Some(_), .. })
 }
 
-fn hints(analysis: Analysis, reach: &Reach, nest: &ParallelLoop) -> Vec<&'static str> {
+/// Those of `cuf/loop/hints.cuh` that say how to spread the iterations.
+fn hints(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic, variant: Variant) -> Vec<Cpp> {
     let is_one = |step: &Expr| matches!(step.unconverted().kind, ExprKind::Literal(Constant::Integer(1)));
-    let conditional = [
+    let has_own_tiles = nest.gang().is_none() && !is_as_written(nest);
+    let knows_threads = nest.lanes.is_some()
+        || reach.behaviour.reads_thread_indices
+        || matches!(reach.behaviour.sync, Sync::Barrier | Sync::Fence);
+    let plain = [
+        (if traffic.is_light { "cuf::light" } else { "cuf::heavy" }, true),
         ("cuf::reduces", nest.captures.iter().any(is_combined)),
         ("cuf::stepped", nest.loops.iter().any(|counter| counter.step.as_ref().is_some_and(|step| !is_one(step)))),
-        ("cuf::in_place", updates_in_place(analysis, nest)),
-        ("cuf::as_written", is_as_written(nest)),
-        (
-            "cuf::threaded",
-            nest.gang().is_none()
-                && (nest.lanes.is_some()
-                    || reach.behaviour.reads_thread_indices
-                    || matches!(reach.behaviour.sync, Sync::Barrier | Sync::Fence)),
-        ),
+        ("cuf::in_place", traffic.is_light && traffic.updates_in_place),
+        ("cuf::stencil", has_own_tiles && traffic.shares_rows),
+        (if nest.config.grid.is_given() { "cuf::as_written" } else { "cuf::given_block" }, is_as_written(nest)),
+        ("cuf::threaded", nest.gang().is_none() && knows_threads),
     ];
-    let weight = if is_light(analysis.program, nest) { "cuf::light" } else { "cuf::heavy" };
-    [weight].into_iter().chain(conditional.into_iter().filter_map(|(hint, holds)| holds.then_some(hint))).collect()
-}
+    let mut hints: Vec<_> = plain.into_iter().filter(|(_, holds)| *holds).map(|(hint, _)| identifier(hint)).collect();
 
-/// Whether the body's assignments read an array that they also write.
-fn updates_in_place(analysis: Analysis, nest: &ParallelLoop) -> bool {
-    let (mut written, mut read) = (HashSet::new(), HashSet::new());
-    walk_statements(&nest.body, &mut |stmt| {
-        if !matches!(stmt.kind, StmtKind::Assign { .. }) {
-            return;
-        }
-        for Access { place, mode, .. } in analysis.statement_effects(stmt).accesses {
-            if mode.may_change() && !place.steps.is_empty() {
-                written.insert(place.root);
-            }
-            if mode.reads_value() {
-                read.insert(place.root);
-            }
-        }
-    });
-    written.intersection(&read).any(|&it| analysis.program.variable(it).is_some_and(|array| array.temporary.is_none()))
-}
-
-/// A loop that a pass made over a whole array, as for `p(i)%position = 0`, is short and counts for nothing. One over a
-/// section or for a reduction is work enough for a thread.
-fn is_light(program: &Program, nest: &ParallelLoop) -> bool {
-    let temporary = |symbol: Option<SymbolId>| program.variable(symbol?)?.temporary;
-    let (mut references, mut is_heavy) = (0, false);
-    walk_statements(&nest.body, &mut |stmt| {
-        is_heavy |= match &stmt.kind {
-            StmtKind::Assign { target, .. } => temporary(target.whole()).is_some(),
-            StmtKind::Do { control: LoopControl::Counted(counter), .. } => temporary(Some(counter.index)).is_none(),
-            StmtKind::If(_)
-            | StmtKind::Cycle(_)
-            | StmtKind::Continue
-            | StmtKind::Declare { .. }
-            | StmtKind::Block { .. } => false,
-            _ => true,
-        };
-    });
-    let runs = |subscript: &&Subscript| match subscript {
-        Subscript::Index(index) => index.any(&|part| temporary(part.whole()) == Some(Temporary::LoopIndex)),
-        Subscript::Range { .. } => false,
-    };
-    each_expr(program, nest.scope, &nest.body, &mut |expr| match &expr.kind {
-        ExprKind::Index { subscripts, .. } => match subscripts.iter().filter(runs).count() {
-            0 if expr.rank == 0 => references += 1,
-            running => is_heavy |= running < subscripts.len(),
-        },
-        ExprKind::Call(_) => is_heavy = true,
-        ExprKind::Binary(Operator::Power, _, exponent) => is_heavy |= fold::integer(program, exponent).is_none(),
-        ExprKind::Intrinsic(call) => is_heavy |= !call.row.is_cheap(),
-        _ => {}
-    });
-    !is_heavy && references <= LIGHT_REFERENCES
-}
-
-/// The place, from the outermost, of the loop that runs along memory: that whose index is the first subscript of the
-/// arrays that are written, or else of most.
-fn first_subscript_loop(nest: &ParallelLoop, effects: &Effects) -> usize {
-    let mut votes = vec![(0usize, 0usize); nest.loops.len()];
-    let mut counted = HashSet::new();
-    for access in &effects.accesses {
-        let is_captured = nest.captures.iter().any(|capture| capture.symbol == access.place.root);
-        for part in access.designator().into_iter().flat_map(Expr::parts) {
-            let ExprKind::Index { subscripts, .. } = &part.kind else { continue };
-            // A constant first subscript, as in `u(1, i, j)`, leaves the second to run along memory.
-            let first = subscripts.iter().find_map(|subscript| match subscript {
-                Subscript::Index(index) => {
-                    nest.loops.iter().rposition(|counter| index.any(&|part| part.whole() == Some(counter.index)))
-                }
-                Subscript::Range { .. } => None,
-            });
-            // An array of one mapped index, such as `x(j)`, is read alike whichever loop runs along the threads.
-            let is_written = access.mode.may_change();
-            if let Some(level) = first
-                && is_captured
-                && subscripts.len() > 1
-                && counted.insert((part.id, is_written))
-            {
-                let (written, read) = &mut votes[level];
-                *(if is_written { written } else { read }) += 1;
-            }
-        }
+    let of_loop = |level: usize| [Cpp::Integer(level as i64)];
+    if has_own_tiles {
+        hints.extend(traffic.transposed.map(|level| call("cuf::transposed", of_loop(level))));
     }
-    votes.iter().enumerate().max_by_key(|(_, votes)| **votes).map_or(0, |(place, _)| place)
+    hints.extend(nest.ordered_levels.iter().map(|&level| call("cuf::in_order", of_loop(level))));
+    if nest.has_added_loop {
+        let variant = if reach.fast_means_apart() { variant } else { Variant::General };
+        hints.push(template("cuf::in_order_unless_apart").with(variant).call(of_loop(nest.loops.len() - 1)));
+    }
+    if nest.needs_arrays_apart {
+        hints.push(template("cuf::may_keep_order").with(variant).call([]));
+    }
+    hints
+}
+
+/// A nest's kernel may start before the one before it has ended, as `cuf::for_each` then waits. That is too late for
+/// spilled bounds, which the kernel loads to declare its arrays, and for `constant` data, which ptxas loads as early as it likes.
+fn must_start_late(program: &Program, reach: &Reach, nest: &ParallelLoop, parameters: &[KernelParameter]) -> bool {
+    let loads_early = !reach.constants.is_empty()
+        || !reach.externals.is_empty()
+        || parameters::spill(program, parameters, nest.innermost, &mut Errors::default()) != Spill::Never;
+    // Gangs and a single thread never start early.
+    loads_early && nest.gang().is_none() && !nest.loops.is_empty()
 }
 
 /// What `-Minfo` says about the loop.
-fn notes(program: &Program, nest: &ParallelLoop, hints: &[&str], first: usize) -> Vec<String> {
-    let mut notes = vec![mapping_note(program, nest, hints, first)];
+fn notes(program: &Program, nest: &ParallelLoop, traffic: &Traffic) -> Vec<String> {
+    let mut notes = vec![mapping_note(program, nest, traffic)];
     if nest.has_added_loop
         && let Some(added) = nest.loops.last()
     {
@@ -385,7 +311,7 @@ fn notes(program: &Program, nest: &ParallelLoop, hints: &[&str], first: usize) -
     notes
 }
 
-fn mapping_note(program: &Program, nest: &ParallelLoop, hints: &[&str], along_memory: usize) -> String {
+fn mapping_note(program: &Program, nest: &ParallelLoop, traffic: &Traffic) -> String {
     let indices = |is_ordered: bool| -> Vec<&str> {
         let levels =
             nest.loops.iter().enumerate().filter(|(level, _)| nest.ordered_levels.contains(level) == is_ordered);
@@ -401,8 +327,8 @@ fn mapping_note(program: &Program, nest: &ParallelLoop, hints: &[&str], along_me
         }
         Some(innermost) if is_as_written(nest) => ("on the grid and block given".to_owned(), innermost),
         Some(innermost) => {
-            let count = if hints.contains(&"cuf::light") { "several iterations" } else { "one iteration" };
-            (format!("{count} a thread"), mapped.get(along_memory).unwrap_or(innermost))
+            let count = if traffic.is_light { "several iterations" } else { "one iteration" };
+            (format!("{count} a thread"), mapped.get(traffic.along_memory).unwrap_or(innermost))
         }
     };
     format!("Mapped {} to threads, {how}, with neighbouring threads along {along}.", mapped.join(", "))

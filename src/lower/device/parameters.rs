@@ -232,11 +232,20 @@ pub fn object_notes(context: &Context, kernel: Routine) -> Vec<String> {
             context.program[object].name
         )
     };
-    context.unchanged_objects(kernel).iter().map(note).collect()
+    let mut notes: Vec<_> = context.unchanged_objects(kernel).iter().map(note).collect();
+    let components = context.unwritten_components(kernel);
+    let names: Vec<_> = components.iter().map(|&component| context.program[component].name.as_str()).collect();
+    if !names.is_empty() {
+        notes.push(format!(
+            "Loads of the components {} need not wait for stores, as none reaches them.",
+            names.join(", ")
+        ));
+    }
+    notes
 }
 
 /// In which variants the bounds of the arrays must travel through device memory, as they do not fit the parameters.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Spill {
     Never,
     /// The fast variant's bounds take half the room.

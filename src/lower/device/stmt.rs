@@ -10,7 +10,7 @@ use super::types::component_name;
 use crate::cpp::{
     self, BinaryOp, Cpp, CppType, Declaration, LoopHead, Parameter, StatementKind, boolean, call, declare, identifier,
 };
-use crate::ir::{Expr, ExprKind, PrintPart, Stmt, StmtKind, Type};
+use crate::ir::{Expr, ExprKind, PrintPart, Stmt, StmtKind, Tuning, Type};
 use crate::sema::fold;
 use crate::source;
 
@@ -35,6 +35,10 @@ impl Lowerer<'_, '_> {
         let mut rest = parts;
         while let [stmt, later @ ..] = rest {
             rest = later;
+            if let Some(Tuning::LoadsFirst(values)) = stmt.tuning.as_deref() {
+                self.origin = stmt.span;
+                self.load_first(values);
+            }
             if let [next, after @ ..] = later
                 && (comment.is_none() || !after.is_empty())
                 && self.append_to_temporary(stmt, next)

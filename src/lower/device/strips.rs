@@ -3,6 +3,7 @@
 use super::lowerer::Lowerer;
 use super::names::escape;
 use crate::cpp::{Cpp, CppType, Lambda, LoopHead, Parameter, Specifier, StatementKind, call, identifier, template};
+use crate::ir::intrinsics::Sync;
 use crate::ir::{Counter, Expr, ExprId, ExprKind, Stmt, Subscript, walk_statements};
 use crate::sema::fold;
 
@@ -11,6 +12,11 @@ const USUAL_STEP: i64 = 1;
 const USUAL_LENGTH: i64 = 4;
 
 impl Lowerer<'_, '_> {
+    /// The pass saw less of the kernel's callees than is known now.
+    pub fn may_load_ahead(&self, of_components: bool) -> bool {
+        if of_components { self.reach.behaviour.sync == Sync::None } else { self.reach.fast_means_apart() }
+    }
+
     pub fn loop_in_strips(&mut self, stmt: &Stmt, counter: &Counter, length: i64, loads: &[Vec<ExprId>]) {
         let Some(step) = counter.step.as_ref().map_or(Some(1), |step| fold::integer(self.program, step)) else {
             self.internal_error(stmt.span, "a loop in strips has no constant step");
@@ -53,7 +59,9 @@ impl Lowerer<'_, '_> {
     }
 
     fn load_ahead(&mut self, stmt: &Stmt, strip: &str, index: &Parameter, uses: &[ExprId]) {
-        let Some((element, array)) = find(stmt.loop_body(), uses).and_then(|found| Some((found, found.root()?))) else {
+        let Some((element, array)) =
+            find(stmt.loop_body(), uses).and_then(|found| Some((found, found.base()?.whole()?)))
+        else {
             self.internal_error(stmt.span, "an element to load ahead is not in its loop");
             return;
         };

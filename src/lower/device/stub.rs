@@ -90,6 +90,9 @@ pub fn launcher(
     if restricted != Restricted::All {
         launched = launched.method("restricting", [restricted.value()]);
     }
+    if has_choice && choice::needs_allocatables_apart(context, kernel.routine) {
+        launched = launched.method("fast_only_if", [call("cuf::allocatables_lie_apart", [])]);
+    }
 
     let mut stack = None;
     if let Some(budget) = &kernel.stack {

@@ -8,17 +8,22 @@
 //! nvcc cannot do this, as it does not know that a store to one level leaves the next alone. Each trip would wait for memory.
 //!
 //! Invariant: an element is loaded early only if its trip surely reads it, and no store comes between. That two arrays
-//! lie apart is known to the fast variant of a kernel alone, so device procedures are left as they are.
+//! lie apart is known to the fast variant of a kernel alone, so device procedures are left as they are. In a kernel that
+//! follows pointers, the launch knows it only of allocatable components.
 
 use std::collections::{HashMap, HashSet};
 
-use super::{apply, constant_step, constant_trips, counter_of, each_node, quoted, registers};
-use crate::analysis::{Access, Analysis, Distance, ENTRY, Effects, Place, SerialLoop, holds_jump, jump_targets};
+use super::{
+    apply, constant_step, constant_trips, counter_of, each_node, is_given_element, quoted, registers, sure_reads,
+};
+use crate::analysis::{
+    Access, Analysis, Distance, ENTRY, Effects, Place, SerialLoop, component_of_element, holds_jump, jump_targets,
+};
 use crate::diag::{Code, Diagnostic};
-use crate::ir::intrinsics::{Class, Sync};
+use crate::ir::intrinsics::Sync;
 use crate::ir::{
-    Counter, Expr, ExprId, ExprKind, Label, LoopTuning, Operator, Program, Role, Space, Stmt, StmtKind, SymbolId, Type,
-    walk_statements,
+    Counter, Expr, ExprId, ExprKind, Label, Operator, Program, Role, Shape, Space, Stmt, StmtKind, Subscript, SymbolId,
+    Tuning, Type, walk_statements,
 };
 use crate::passes::rewriter::DeviceRoutine;
 use crate::sema::fold;
@@ -30,12 +35,13 @@ const FEWEST_TRIPS: i64 = 8;
 const MOST_REGISTERS: i64 = 56;
 /// In nodes of expressions. A longer body has enough arithmetic to hide the wait.
 const LARGEST_BODY: usize = 200;
+const LONGEST_IN_REGISTERS: i64 = 32;
 const LARGEST_STEP: i64 = 1024;
 
 pub fn run(routine: &mut DeviceRoutine, mut body: Vec<Stmt>) -> Vec<Stmt> {
     let program = &*routine.program;
     let has_gangs = routine.nest.as_ref().is_some_and(|nest| nest.gang().is_some());
-    if routine.checks_bounds || has_gangs || !program[routine.scope].target.is_kernel() {
+    if program.checks_bounds || has_gangs || !program[routine.scope].target.is_kernel() {
         return body;
     }
     let mut loops = Vec::new();
@@ -47,23 +53,42 @@ pub fn run(routine: &mut DeviceRoutine, mut body: Vec<Stmt>) -> Vec<Stmt> {
     let analysis = Analysis::new(program, routine.facts.summaries);
     let effects = analysis.body_effects(&body);
     let behaviour = &effects.behaviour;
-    if behaviour.sync != Sync::None || behaviour.follows_pointers || behaviour.calls_unknown {
+    if behaviour.sync != Sync::None || behaviour.calls_unknown || behaviour.follows_pointers && routine.nest.is_some() {
         return body;
     }
 
-    let written: HashSet<SymbolId> = effects.changes().map(|change| change.place.root).collect();
-    let (labels, mut tunings) = (jump_targets(&body), HashMap::new());
+    let kernel = Kernel {
+        labels: jump_targets(&body),
+        written: effects.changes().map(|change| change.place.root).collect(),
+        follows_pointers: behaviour.follows_pointers,
+    };
+    let mut tunings = HashMap::new();
     for (stmt, counter) in loops {
-        let Some((length, loads)) = plan(analysis, stmt, counter, &labels, &written) else { continue };
-        let arrays = loads.iter().filter_map(|load| Some(program[load.element.root()?].name.as_str()));
+        let Some((length, loads)) = plan(analysis, stmt, counter, &kernel) else { continue };
+        let arrays = loads.iter().filter_map(|load| array_name(program, load.element));
         let message = format!("The loads of {} are issued for {length} trips at a time.", quoted(arrays));
         routine.diagnostics.retain(|note| note.code != Code::Mapping || note.span != stmt.span);
         routine.diagnostics.push(Diagnostic::note(Code::Mapping, stmt.span, message));
         let loads = loads.into_iter().map(|load| load.uses).collect();
-        tunings.insert(stmt.id, LoopTuning::LoadsAhead { length, loads });
+        tunings.insert(stmt.id, Tuning::LoadsAhead { length, loads, of_components: kernel.follows_pointers });
     }
     apply(&mut body, &mut tunings);
     body
+}
+
+/// What a loop must know of the whole kernel.
+struct Kernel {
+    labels: HashSet<Label>,
+    written: HashSet<SymbolId>,
+    follows_pointers: bool,
+}
+
+impl Kernel {
+    /// Whether it is a number in an array that lies apart from the others of its sort.
+    fn lies_apart(&self, program: &Program, element: &Expr) -> bool {
+        let is_outer = if self.follows_pointers { is_component_element } else { is_given_element };
+        is_outer(program, element) || is_local_element(program, element)
+    }
 }
 
 /// An element that each trip reads, and the references that can take its early value.
@@ -78,39 +103,38 @@ struct Store<'a> {
     statement: usize,
 }
 
-/// How many trips make a strip, and what to load for them. `written` are the variables that the whole kernel changes.
+/// How many trips make a strip, and what to load for them.
 fn plan<'a>(
     analysis: Analysis<'a>,
     stmt: &'a Stmt,
     counter: &'a Counter,
-    labels: &HashSet<Label>,
-    written: &HashSet<SymbolId>,
+    kernel: &Kernel,
 ) -> Option<(i64, Vec<Load<'a>>)> {
     let (program, body) = (analysis.program, stmt.loop_body());
     let step = constant_step(program, counter).filter(|step| (1..=LARGEST_STEP).contains(&step.saturating_abs()))?;
-    let is_unrolled = matches!(stmt.tuning.as_deref(), Some(LoopTuning::Unrolled));
+    let is_unrolled = matches!(stmt.tuning.as_deref(), Some(Tuning::Unrolled));
     let length = match constant_trips(program, counter) {
         Some(trips) if is_unrolled => trips,
         Some(trips) if trips < FEWEST_TRIPS => return None,
         _ => STRIP_LENGTH,
     };
     let mut is_entered = false;
-    walk_statements(body, &mut |nested| is_entered |= nested.label.is_some_and(|label| labels.contains(&label)));
+    walk_statements(body, &mut |nested| is_entered |= nested.label.is_some_and(|label| kernel.labels.contains(&label)));
     let effects = analysis.body_effects(body);
     let serial = SerialLoop::new(analysis, counter.index, step, &effects);
     if is_entered || !is_plain_index(program, counter.index, &effects) || !serial.keeps(counter.bounds()) {
         return None;
     }
 
-    let stores = stores(analysis, body)?;
-    let is_stored = |element: &Expr| stores.iter().any(|store| store.element.root() == element.root());
+    let stores = stores(analysis, body, kernel)?;
+    let is_stored = |element: &Expr| stores.iter().any(|store| may_share_array(program, store.element, element));
     let mut elements = Vec::new();
     for action in body {
         sure_reads(action, &mut elements);
     }
-    elements.retain(|element| is_given_element(program, element) && serial.moves(element));
+    elements.retain(|element| kernel.lies_apart(program, element) && serial.moves(element));
     // nvcc moves a load past a store only if no part of the kernel writes to its array.
-    let is_held_back = |element: &&Expr| element.root().is_some_and(|array| written.contains(&array));
+    let is_held_back = |element: &&Expr| element.root().is_some_and(|array| kernel.written.contains(&array));
     let must_wait = elements.iter().any(is_held_back) || carries_scalar(analysis, body, &effects);
     if stores.is_empty() || !must_wait {
         return None;
@@ -119,7 +143,7 @@ fn plan<'a>(
     let mut loads: Vec<Load> = Vec::new();
     for element in elements {
         if !loads.iter().any(|load| load.element == element) {
-            let uses = early_uses(&serial, body, element, &stores, length);
+            let uses = early_uses(program, &serial, body, element, &stores, length);
             if !uses.is_empty() {
                 loads.push(Load { element, uses });
             }
@@ -143,7 +167,7 @@ fn needed_registers(loads: &[Load], length: i64) -> Option<i64> {
 fn keep_leading<'a>(serial: &SerialLoop<'_, 'a>, loads: &mut Vec<Load<'a>>, length: i64) {
     let elements: Vec<&Expr> = loads.iter().map(|load| load.element).collect();
     loads.retain(|load| {
-        let mut same_array = elements.iter().filter(|other| other.root() == load.element.root());
+        let mut same_array = elements.iter().filter(|other| other.base() == load.element.base());
         !same_array.any(|other| {
             matches!(serial.distance(other, load.element), Distance::Trips(trips) if (1..=length).contains(&trips))
         })
@@ -184,56 +208,69 @@ fn is_plain_index(program: &Program, index: SymbolId, effects: &Effects) -> bool
     is_plain && !uses.any(|access| access.mode.may_change() || has_other_name(access))
 }
 
-/// Whether it is a number in an array of device memory that the launch is given, and so tests for overlap.
-fn is_given_element(program: &Program, element: &Expr) -> bool {
+/// Whether it is a number in a thread's own array that is too long for registers, and so lies in device memory.
+fn is_local_element(program: &Program, element: &Expr) -> bool {
     let ExprKind::Index { base, .. } = &element.kind else { return false };
     let ExprKind::Variable(array) = base.kind else { return false };
-    element.rank == 0
-        && element.ty.is_numeric()
-        && program.variable(array).is_some_and(|array| {
-            matches!(array.role, Role::Dummy | Role::Module)
-                && matches!(array.space, Space::Device | Space::Managed | Space::Unified)
-                && !(array.pointer || array.by_value || array.shares_storage)
-        })
+    element.rank == 0 && element.ty.is_numeric() && is_long_local(program, array)
 }
 
-fn is_threads_own(program: &Program, place: &Place) -> bool {
+fn is_long_local(program: &Program, array: SymbolId) -> bool {
+    let is_plain = program.variable(array).is_some_and(|it| {
+        matches!((&it.role, &it.shape), (Role::Local, Shape::Explicit(_)))
+            && it.space == Space::Host
+            && it.temporary.is_none()
+            && !(it.target || it.shares_storage)
+    });
+    is_plain && fold::fixed_count(program, array).is_none_or(|count| count > LONGEST_IN_REGISTERS)
+}
+
+/// Whether it is like `grid%cells%u(i, k - 1)`: the same array at each trip, and no subscript from another array.
+fn is_component_element(program: &Program, element: &Expr) -> bool {
+    let ExprKind::Index { base, subscripts } = &element.kind else { return false };
+    let is_fixed_part = |part: &Expr| {
+        program.whole_variable(part).is_some_and(|it| !(it.pointer || it.by_value) && part.space.is_visible_on_device())
+    };
+    let reads_memory = |part: &Expr| part.root().is_some() && part.space.is_visible_on_device();
+    let is_own = |subscript: &Subscript| matches!(subscript, Subscript::Index(index) if !index.any(&reads_memory));
+    component_of_element(program, element).is_some() && base.parts().all(is_fixed_part) && subscripts.iter().all(is_own)
+}
+
+/// That of the variable, or of the component.
+fn array_name<'p>(program: &'p Program, element: &Expr) -> Option<&'p str> {
+    Some(program[element.base()?.whole()?].name.as_str())
+}
+
+/// Two objects may be one, so their components of one name may be too.
+fn may_share_array(program: &Program, one: &Expr, other: &Expr) -> bool {
+    match (component_of_element(program, one), component_of_element(program, other)) {
+        (Some(one), Some(other)) => program[one].name.eq_ignore_ascii_case(&program[other].name),
+        _ => one.root() == other.root(),
+    }
+}
+
+/// Whether it is the thread's own, and none of the arrays that are loaded ahead.
+fn is_in_registers(program: &Program, place: &Place) -> bool {
     let is_own = program.variable(place.root).is_some_and(|root| {
         root.space == Space::Host && (root.by_value || matches!(root.role, Role::Local | Role::Dummy))
     });
-    is_own && place.names().all(|name| program.variable(name).is_some_and(|named| !named.pointer))
+    let stays_inside = |name: SymbolId| {
+        program.variable(name).is_some_and(|named| !named.pointer && (!named.allocatable || name == place.root))
+    };
+    is_own && place.names().all(stays_inside) && !is_long_local(program, place.root)
 }
 
-/// None if the body changes anything else that is not the thread's own.
-fn stores<'a>(analysis: Analysis<'a>, body: &'a [Stmt]) -> Option<Vec<Store<'a>>> {
+/// None if the body changes other memory too.
+fn stores<'a>(analysis: Analysis<'a>, body: &'a [Stmt], kernel: &Kernel) -> Option<Vec<Store<'a>>> {
     let mut stores = Vec::new();
     for (statement, stmt) in body.iter().enumerate() {
         let effects = analysis.body_effects(std::slice::from_ref(stmt));
-        for change in effects.changes().filter(|change| !is_threads_own(analysis.program, &change.place)) {
-            let element = change.designator().filter(|element| is_given_element(analysis.program, element))?;
+        for change in effects.changes().filter(|change| !is_in_registers(analysis.program, &change.place)) {
+            let element = change.designator().filter(|element| kernel.lies_apart(analysis.program, element))?;
             stores.push(Store { element, statement });
         }
     }
     Some(stores)
-}
-
-/// Adds the elements that a statement reads whenever it runs.
-fn sure_reads<'a>(stmt: &'a Stmt, elements: &mut Vec<&'a Expr>) {
-    fn within<'a>(expr: &'a Expr, elements: &mut Vec<&'a Expr>) {
-        match &expr.kind {
-            ExprKind::Index { .. } => elements.push(expr),
-            ExprKind::Binary(Operator::And | Operator::Or, ..) => {}
-            ExprKind::Intrinsic(call) if call.row.class != Class::Elemental || call.row.name == "merge" => {}
-            ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Paren(_) | ExprKind::Convert(_) => {
-                expr.operands(&mut |operand| within(operand, elements));
-            }
-            ExprKind::Intrinsic(_) => expr.operands(&mut |operand| within(operand, elements)),
-            _ => {}
-        }
-    }
-    if let StmtKind::Assign { value, .. } = &stmt.kind {
-        within(value, elements);
-    }
 }
 
 /// Whether a trip reads a scalar that the trip before has set.
@@ -244,6 +281,7 @@ fn carries_scalar(analysis: Analysis, body: &[Stmt], effects: &Effects) -> bool 
 
 /// The references to an element that have the value which it had at the start of their strip.
 fn early_uses<'a>(
+    program: &Program,
     serial: &SerialLoop<'_, 'a>,
     body: &'a [Stmt],
     element: &'a Expr,
@@ -251,7 +289,10 @@ fn early_uses<'a>(
     length: i64,
 ) -> Vec<ExprId> {
     let mut unchanged = body.len();
-    for store in stores.iter().filter(|store| store.element.root() == element.root()) {
+    for store in stores.iter().filter(|store| may_share_array(program, store.element, element)) {
+        if store.element.base() != element.base() {
+            return Vec::new();
+        }
         match serial.distance(store.element, element) {
             Distance::Unknown => return Vec::new(),
             Distance::Trips(trips) if (1..length).contains(&trips) => return Vec::new(),

@@ -1,16 +1,22 @@
-//! Finds the serial loops of device code that nvcc would leave slower than they need be, and says how to run them.
+//! Finds the loops and loads of device code that nvcc would leave slower than they need be, and says how to run them.
 //!
-//! Invariant: it adds a [`LoopTuning`] to a `do` and changes nothing else, so the arithmetic and its order stay as written.
+//! Invariant: it adds a [`Tuning`] to a statement and changes nothing else, so the arithmetic and its order stay as written.
 
 mod load_ahead;
+mod load_first;
 mod unroll;
 
 pub use load_ahead::run as load_ahead;
+pub use load_first::run as load_first;
 pub use unroll::run as unroll;
 
 use std::collections::HashMap;
 
-use crate::ir::{Counter, Expr, LoopControl, LoopTuning, Program, Stmt, StmtId, StmtKind, Type, walk_statements};
+use crate::ir::intrinsics::Class;
+use crate::ir::{
+    Counter, Expr, ExprKind, LoopControl, Operator, Program, Role, Space, Stmt, StmtId, StmtKind, Tuning, Type,
+    walk_statements,
+};
 use crate::sema::fold;
 
 fn counter_of(stmt: &Stmt) -> Option<&Counter> {
@@ -44,7 +50,39 @@ fn each_node<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(&'a Expr)) {
     walk_statements(body, &mut |stmt| stmt.operands(&mut |operand| operand.walk(visit)));
 }
 
-fn apply(body: &mut [Stmt], tunings: &mut HashMap<StmtId, LoopTuning>) {
+/// Whether it is a number in an array of device memory that the launch is given, and so tests for overlap.
+fn is_given_element(program: &Program, element: &Expr) -> bool {
+    let ExprKind::Index { base, .. } = &element.kind else { return false };
+    let ExprKind::Variable(array) = base.kind else { return false };
+    element.rank == 0
+        && element.ty.is_numeric()
+        && program.variable(array).is_some_and(|array| {
+            matches!(array.role, Role::Dummy | Role::Module)
+                && matches!(array.space, Space::Device | Space::Managed | Space::Unified)
+                && !(array.pointer || array.by_value || array.shares_storage)
+        })
+}
+
+/// Adds the elements that a statement reads whenever it runs.
+fn sure_reads<'a>(stmt: &'a Stmt, elements: &mut Vec<&'a Expr>) {
+    fn within<'a>(expr: &'a Expr, elements: &mut Vec<&'a Expr>) {
+        match &expr.kind {
+            ExprKind::Index { .. } => elements.push(expr),
+            ExprKind::Binary(Operator::And | Operator::Or, ..) => {}
+            ExprKind::Intrinsic(call) if call.row.class != Class::Elemental || call.row.name == "merge" => {}
+            ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Paren(_) | ExprKind::Convert(_) => {
+                expr.operands(&mut |operand| within(operand, elements));
+            }
+            ExprKind::Intrinsic(_) => expr.operands(&mut |operand| within(operand, elements)),
+            _ => {}
+        }
+    }
+    if let StmtKind::Assign { value, .. } = &stmt.kind {
+        within(value, elements);
+    }
+}
+
+fn apply(body: &mut [Stmt], tunings: &mut HashMap<StmtId, Tuning>) {
     for stmt in body {
         if tunings.is_empty() {
             return;

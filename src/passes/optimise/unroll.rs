@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::{apply, constant_trips, counter_of, quoted, registers};
 use crate::diag::{Code, Diagnostic};
 use crate::ir::intrinsics::Sync;
-use crate::ir::{Expr, ExprKind, LoopTuning, Program, Role, Space, Stmt, StmtId, StmtKind, Subscript, SymbolId};
+use crate::ir::{Expr, ExprKind, Program, Role, Space, Stmt, StmtId, StmtKind, Subscript, SymbolId, Tuning};
 use crate::passes::rewriter::DeviceRoutine;
 use crate::sema::fold;
 
@@ -42,7 +42,7 @@ struct Element<'a> {
 }
 
 pub fn run(routine: &mut DeviceRoutine, mut body: Vec<Stmt>) -> Vec<Stmt> {
-    if routine.checks_bounds {
+    if routine.program.checks_bounds {
         return body;
     }
     let program = &*routine.program;
@@ -63,11 +63,11 @@ pub fn run(routine: &mut DeviceRoutine, mut body: Vec<Stmt>) -> Vec<Stmt> {
         }
     }
 
-    let mut tunings: HashMap<StmtId, LoopTuning> = HashMap::new();
+    let mut tunings: HashMap<StmtId, Tuning> = HashMap::new();
     for (short, arrays) in chosen {
         let message = format!("Unrolled, so that the elements of {} stay in registers.", quoted(arrays));
         routine.diagnostics.push(Diagnostic::note(Code::Mapping, short.stmt.span, message));
-        tunings.insert(short.stmt.id, LoopTuning::Unrolled);
+        tunings.insert(short.stmt.id, Tuning::Unrolled);
     }
     apply(&mut body, &mut tunings);
     body

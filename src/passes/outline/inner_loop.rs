@@ -70,7 +70,7 @@ pub fn is_independent(analysis: Analysis, nest: &Nest) -> bool {
 }
 
 /// Each trip of the inner loop will do the statements before it again.
-fn is_cheap_to_repeat(stmt: &Stmt) -> bool {
+pub fn is_cheap_to_repeat(stmt: &Stmt) -> bool {
     let StmtKind::Assign { target, value } = &stmt.kind else { return false };
     let is_costly = |part: &Expr| match &part.kind {
         ExprKind::Call(_) => true,
@@ -98,7 +98,7 @@ fn may_overwrite_earlier_reads(analysis: Analysis, outer: &Stmt, position: usize
 }
 
 /// Whether the host can work a bound out at no cost, and safely even if the outer loops have no trips.
-fn is_plain_bound(program: &Program, bound: &Expr) -> bool {
+pub fn is_plain_bound(program: &Program, bound: &Expr) -> bool {
     let is_there = |name: &Variable| !(name.optional || name.pointer);
     match &bound.kind {
         ExprKind::Literal(_) => true,
@@ -111,7 +111,9 @@ fn is_plain_bound(program: &Program, bound: &Expr) -> bool {
                 && bound.rank == 0
                 && program.variable(*component).is_some_and(|scalar| is_there(scalar) && !scalar.allocatable)
         }
-        ExprKind::Intrinsic(call) if matches!(call.row.class, Class::Inquiry(Inquiry::Size)) => {
+        ExprKind::Intrinsic(call)
+            if matches!(call.row.class, Class::Inquiry(Inquiry::Size | Inquiry::Lbound | Inquiry::Ubound)) =>
+        {
             let mut arguments = call.args.iter().flatten();
             let array = arguments.next().filter(|array| matches!(array.kind, ExprKind::Variable(_)));
             array.and_then(|array| program.whole_variable(array)).is_some_and(is_there)

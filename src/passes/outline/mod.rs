@@ -6,7 +6,7 @@
 //! 1. `scalars` finds the host scalars that the nest changes, and whether the host reads them afterwards.
 //! 2. Each becomes a local of the loop. `clauses` makes one exception to the invariant, for a `reduce` clause.
 //! 3. `schedule` maps as many loops to threads as `nest` and the dependences allow, and `roles` says what each scalar is.
-//!    `inner_loop` may add one that the directive leaves out.
+//!    `inner_loop` may add one that the directive leaves out, or that `sections` has made of array syntax.
 //! 4. `results` adds the code that takes their values in and out.
 //! 5. `capture` makes a parameter of all else that the body names of its host.
 
@@ -20,6 +20,7 @@ mod results;
 mod roles;
 mod scalars;
 mod schedule;
+mod sections;
 mod warnings;
 
 use std::collections::HashMap;
@@ -32,9 +33,13 @@ pub use scalars::{Local, Scalar, localise};
 use crate::analysis::{Analysis, Liveness, Summaries};
 use crate::diag::{Diagnostic, SourceId, Span};
 use crate::ir::openacc::VectorLoops;
-use crate::ir::{DirectedLoop, Extents, ParallelLoop, Program, Stmt, StmtId, StmtKind, walk_statements};
+use crate::ir::{DirectedLoop, Extents, ParallelLoop, Program, Stmt, StmtId, StmtKind, any_statement, walk_statements};
 
 pub fn run(program: &mut Program, file: SourceId) -> Vec<Diagnostic> {
+    // Only array syntax is checked for shapes that conform.
+    if !program.checks_bounds {
+        write_sections_as_loops(program, file);
+    }
     let summaries = Summaries::default();
     let (mut procedures, mut scalars) = (Vec::new(), HashMap::new());
     // What the host reads afterwards is asked for all loops first, as it needs the other loops as they were written.
@@ -58,6 +63,17 @@ pub fn run(program: &mut Program, file: SourceId) -> Vec<Diagnostic> {
         outliner.program[procedure].body = body;
     }
     outliner.diagnostics
+}
+
+fn write_sections_as_loops(program: &mut Program, file: SourceId) {
+    let summaries = Summaries::default();
+    for procedure in program.scopes_of(file) {
+        if any_statement(&program[procedure].body, &|stmt| matches!(stmt.kind, StmtKind::DirectedLoop(_))) {
+            let mut body = std::mem::take(&mut program[procedure].body);
+            sections::write_as_loops(program, &summaries, &mut body);
+            program[procedure].body = body;
+        }
+    }
 }
 
 struct Outliner<'a> {

@@ -43,7 +43,7 @@ struct Scalarise {
 type Scalariser<'p> = Rewriter<'p, Scalarise>;
 
 pub fn run(routine: &mut DeviceRoutine, body: Vec<Stmt>) -> Vec<Stmt> {
-    let pass = Scalarise { checks_bounds: routine.checks_bounds, targets: Vec::new() };
+    let pass = Scalarise { checks_bounds: routine.program.checks_bounds, targets: Vec::new() };
     Rewriter::run(routine, pass, body)
 }
 

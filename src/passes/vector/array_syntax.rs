@@ -51,7 +51,7 @@ fn is_worth_loops(routine: &DeviceRoutine, stmt: &Stmt) -> bool {
             && change.designator().and_then(|it| program.whole_variable(it)).is_none_or(|whole| !whole.allocatable)
     });
     // The loops have no checks that the shapes conform.
-    !routine.checks_bounds
+    !routine.program.checks_bounds
         && stmt.label.is_none()
         && is_plain
         && sizes.all(|it| it.is_none_or(|size| size >= FEWEST_ELEMENTS))

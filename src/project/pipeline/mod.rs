@@ -110,8 +110,9 @@ pub fn translate_showing(inputs: &[Input], options: &Options, show: &mut dyn FnM
         known_headers: HashSet::new(),
         earlier_errors: EarlierErrors::default(),
         versions: Versions::default(),
-        device_passes: DevicePasses::new(options.emit.checked, Monitor::new(options.keeps_listings)),
+        device_passes: DevicePasses::new(Monitor::new(options.keeps_listings)),
     };
+    pipeline.result.program.checks_bounds = options.emit.checked;
     for (_, index) in order {
         pipeline.input(index);
     }

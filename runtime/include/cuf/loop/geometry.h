@@ -5,6 +5,8 @@
 
 #include <cuf/abi.h>
 
+#include <cuf/loop/hints.cuh>
+
 namespace cuf {
 
 // The trips of a vector loop whose bounds only the device knows.
@@ -27,6 +29,8 @@ bool stays_within(const Counter* counters, int depth, double iterations, double 
 
 struct Geometry {
   ::dim3 grid, block;
+  bool starts_early = false;
+
   std::size_t blocks() const { return std::size_t{grid.x} * grid.y * grid.z; }
 };
 
@@ -38,22 +42,31 @@ inline ::dim3 extents(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1) {
 struct NestFacts {
   const Counter* axes;  // none is empty
   int depth, threads, batch;
-  bool is_light, reduces, is_threaded;
+  unsigned hints;
+  bool batches_along_rows;
   bool is_ordered[3];  // for x, y and z: one thread must make the trips
+
+  bool is(Hint hint) const { return (hints & hint) != 0; }
 };
 
 // The members that a Nest has too go there.
 struct Mapping {
   Geometry geometry;
-  std::int64_t rows = 0, tiles = 0, tiles_across = 1;
+  std::int64_t rows = 0, tiles = 0, across = 1, up = 1;
   int lead = 0;
-  bool is_batched = false, is_shuffled = false;
+  bool is_flat = false, is_batched = false, is_shuffled = false;
 };
 
 // The user's configuration, with each `*` filled in, and cut down to what the loops need and the GPU can launch.
 Mapping map_to_grid(const NestFacts& nest, const Launch& launch, const void* function);
 
 Mapping map_to_tiles(const NestFacts& nest, const Launch& launch, const void* function);
+
+// The user's block, made whole in the same way, as the tile.
+Mapping map_to_given_tiles(const NestFacts& nest, const Launch& launch, const void* function);
+
+// Whether the kernel was built to wait for the one before it, and may be launched so now.
+bool can_start_early(const void* function, const Launch& launch);
 
 // For the CPU back end.
 Mapping map_to_stretches(const NestFacts& nest, const Launch& launch);

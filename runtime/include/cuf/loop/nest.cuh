@@ -1,11 +1,12 @@
 // How the threads of a kernel share the iterations of a loop nest.
 //
-// The loops are held as axes, the one that neighbouring threads step along first. Unless the user chose the mapping,
-// a block is a tile: its width runs along axis 0, and its height along the "rows", which are the other axes flattened.
-// So a short axis or a thin face wastes no threads.
+// The loops are held as axes, the one that neighbouring threads step along first. Unless the user chose the grid, a block
+// is a tile: its width runs along axis 0, and its height along the "rows", which are the other axes flattened. A flat
+// tile has no height, and runs on from the end of one row into the next. So a short axis or a thin face wastes no threads.
 #pragma once
 
 #include <cuf/array.cuh>
+#include <cuf/loop/hints.cuh>
 #include <cuf/types.cuh>
 #include <cuf/warp.cuh>
 
@@ -24,33 +25,6 @@
 #endif
 
 namespace cuf {
-
-// What the translator knows about a loop.
-enum Hint : unsigned {
-  heavy = 0,
-  light = 1,       // the body is a few loads and stores, so a thread takes several iterations
-  reduces = 2,     // the kernel calls reduce
-  stepped = 4,     // some step may differ from 1
-  as_written = 8,  // the chevrons hold more than `*`
-  threaded = 16,   // the body knows about threads: it reads their indices, or synchronises
-  in_place = 32,   // it reads an array that it writes, so one iteration's loads may have to wait for another's stores
-};
-
-// The hint that one thread must make the trips of a loop in order. Loops are counted from the outermost.
-CUF_ANYWHERE constexpr unsigned in_order(int loop) { return 64u << (loop < 25 ? loop : 25); }
-constexpr unsigned any_in_order = ~63u;
-
-// For a loop that is known to be independent only if the arrays lie apart, as they do in the fast variant.
-template <class V>
-CUF_ANYWHERE constexpr unsigned in_order_unless_apart(int loop) {
-  return V::is_fast ? 0u : in_order(loop);
-}
-
-// For a loop whose launch may find that it must run in order. Only the general variant is then launched.
-template <class V>
-CUF_ANYWHERE constexpr unsigned may_keep_order() {
-  return V::is_fast ? 0u : unsigned{as_written};
-}
 
 namespace detail {
 
@@ -85,11 +59,15 @@ template <class Index, int Depth, unsigned Hints, int First = Depth - 1>
 struct Nest {
   static constexpr bool is_tiled = (Hints & (as_written | threaded | any_in_order)) == 0;
   static constexpr int threads = Hints & light ? 256 : 128;  // in a full tile of a single loop
+  // nvcc loads a second iteration before it stores the first only if it sees that their elements differ, as it does
+  // when they are a constant distance apart in one row.
+  static constexpr bool batches_along_rows = Depth > 1 && (Hints & in_place) != 0;
   // Two iterations a thread keep the memory busy; four pay where neighbours share loads, or nothing is stored.
   // The general variant is for rare cases, and is kept small.
-  static constexpr int batch = !(Hints & light) || sizeof(Index) > 4                  ? 1
-                               : Hints& reduces || (Depth > 1 && !(Hints & in_place)) ? 4
-                                                                                      : 2;
+  static constexpr int batch = !(Hints & light) || sizeof(Index) > 4 ? 1
+                               : batches_along_rows                  ? (Hints& given_block ? 1 : 2)
+                               : Depth > 1 || Hints& reduces         ? 4
+                                                                     : 2;
 
   // By axis.
   Index start[Depth], step[Depth];
@@ -97,15 +75,25 @@ struct Nest {
 
   Index rows;
   Index tiles;
-  detail::Divisor<Index> tiles_across;
-  int lead;            // idle threads before the first iteration of a row, which keep the others aligned
+  detail::Divisor<Index> across;  // the tiles in a row, or its threads if they are flat
+  detail::Divisor<Index> up;      // the tiles along axis 1, for a given block
+  int lead;                       // idle threads before the first iteration of a row, which keep the others aligned
+  int waits;                      // 1 if the kernel may have started before the one before it has ended, else 0
+  bool is_flat;
   bool is_batched;     // each thread takes `batch` iterations
   bool is_shuffled;    // on the CPU, under CUF2CU_CPU_SHUFFLE
   unsigned* arrivals;  // of blocks at the end of a reduction
 
-  // A nest that is written the wrong way round is taken to be so throughout.
+  // The loop of a transposed array is axis 1. A nest that is written the wrong way round is taken to be so throughout.
   static CUF_ANYWHERE constexpr int axis_of(int loop) {
-    return !is_tiled ? Depth - 1 - loop : First == 0 ? loop : loop == First ? 0 : Depth - loop - (loop < First);
+    if (!is_tiled || Hints & given_block) return Depth - 1 - loop;
+    const int second = transposed_loop(Hints);
+    if (loop == First || loop == second) return loop == First ? 0 : 1;
+    int axis = second < 0 ? 1 : 2;
+    for (int other = 0; other < Depth; ++other) {
+      if (other != First && other != second && (First == 0 ? other < loop : other > loop)) ++axis;
+    }
+    return axis;
   }
 };
 
@@ -243,12 +231,12 @@ CUF_ON_DEVICE void walk(const Nest<Index, Depth, Hints, First> nest, Body& body)
 
 #else
 
-// Visits a thread's iterations, `spacing` apart along the last axis. A whole batch has no test between them, so the
-// compiler can issue all their loads at once, and keep what neighbours share in registers.
-template <class AnyNest, class Index, int Depth, class Body>
+// Visits a thread's iterations, `spacing` apart along an axis. A whole batch has no test between them, so the compiler
+// can issue all their loads at once, and keep what neighbours share in registers.
+template <int Axis, class AnyNest, class Index, int Depth, class Body>
 CUF_ON_DEVICE void walk_batch(const AnyNest& nest, Point<Index, Depth> point, int spacing, Body& body) {
-  Index& position = point.at[Depth - 1];
-  const Index end = nest.trips[Depth - 1].value;
+  Index& position = point.at[Axis];
+  const Index end = nest.trips[Axis].value;
   if (AnyNest::batch == 1) {
     if (position < end) visit(nest, point, body);
   } else if (nest.is_batched && position + (AnyNest::batch - 1) * spacing < end) {
@@ -266,23 +254,43 @@ CUF_ON_DEVICE void walk_batch(const AnyNest& nest, Point<Index, Depth> point, in
 template <class Index, int Depth, unsigned Hints, int First, class Body>
 CUF_ON_DEVICE void walk_tile(const Nest<Index, Depth, Hints, First>& nest, Index tile, Body& body) {
   using Tiled = Nest<Index, Depth, Hints, First>;
+  constexpr int last = Depth - 1, second = Depth > 1 ? 1 : 0;
   const int batch = Tiled::batch > 1 && nest.is_batched ? Tiled::batch : 1;
   const int x = threadIdx.x, y = threadIdx.y, width = blockDim.x, height = blockDim.y;
   Point<Index, Depth> point;
   if (Depth == 1) {
-    point.at[0] = tile * (Tiled::threads * batch) + x;
-    return walk_batch(nest, point, Tiled::threads, body);
+    const int threads = Hints & given_block ? width : Tiled::threads;
+    point.at[0] = tile * (threads * batch) + x;
+    return walk_batch<0>(nest, point, threads, body);
   }
-  const Index down = nest.tiles_across.quotient(tile), across = tile - down * nest.tiles_across.value;
-  point.at[0] = across * width + x - nest.lead;
+
+  const bool is_flat = !(Hints & (given_block | stencil)) && nest.is_flat;
+  const Index number = is_flat ? tile * width + x : tile;
+  const Index down = nest.across.quotient(number), along = number - down * nest.across.value;
+  const Index column = is_flat ? along : along * width + x;
+  if (Tiled::batch > 1 && Tiled::batches_along_rows) {
+    point.at[0] = column + (batch - 1) * (column & ~Index(31));  // a warp takes 32 elements, and then the next 32
+    unflatten(nest, down * height + y, 1, point);
+    if (point.at[last] < nest.trips[last].value) walk_batch<0>(nest, point, 32, body);
+    return;
+  }
+
+  point.at[0] = column - nest.lead;
   if (point.at[0] < 0 || point.at[0] >= nest.trips[0].value) return;
   if (Depth == 2) {  // rows may be short, so a warp's stay side by side
-    point.at[Depth - 1] = down * (height * batch) + y;
-    return walk_batch(nest, point, height, body);
+    point.at[last] = down * (height * batch) + y;
+    return walk_batch<last>(nest, point, height, body);
   }
-  unflatten(nest, down * height + y, 1, point);
-  point.at[Depth - 1] *= batch;
-  walk_batch(nest, point, 1, body);
+  if (Hints & given_block) {
+    const Index deep = nest.up.quotient(down);
+    point.at[second] = (down - deep * nest.up.value) * height + y;
+    if (point.at[second] >= nest.trips[second].value) return;
+    unflatten(nest, deep * int(blockDim.z) + int(threadIdx.z), 2, point);
+  } else {
+    unflatten(nest, down * height + y, 1, point);
+  }
+  point.at[last] *= batch;
+  walk_batch<last>(nest, point, 1, body);
 }
 
 template <class Index, int Depth, unsigned Hints, int First, class Body>
@@ -304,6 +312,20 @@ using WalksGrid = std::integral_constant<bool, (Hints & (threaded | any_in_order
 using WalksGrid = std::integral_constant<bool, (Hints & (as_written | threaded | any_in_order)) != 0>;
 #endif
 
+// From compute capability 9.0 on, a kernel may be started while the one before it on its stream is still ending, which
+// saves a microsecond or two. It then waits here, before it touches memory.
+//
+// ptxas moves the load of a `const __restrict__` array above a wait in the same basic block. So the wait is in a loop, and
+// each load of the body is behind a test of the bounds as well.
+CUF_ON_DEVICE void wait_for_earlier_kernel(int times) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#pragma unroll 1
+  for (int time = 0; time < times; ++time) asm volatile("griddepcontrol.wait;" ::: "memory");
+#else
+  static_cast<void>(times);
+#endif
+}
+
 template <class AnyNest, class Body>
 CUF_ON_DEVICE void for_each(const AnyNest& nest, Body& body, std::true_type) {
   walk_grid<NoLaneMask>(nest, body);
@@ -318,6 +340,7 @@ CUF_ON_DEVICE void for_each(const AnyNest& nest, Body& body, std::false_type) {
 // Calls body(indices...), outermost first, for each of this thread's iterations.
 template <class Index, int Depth, unsigned Hints, int First, class Body>
 CUF_ON_DEVICE void for_each(const Nest<Index, Depth, Hints, First>& nest, Body body) {
+  if (!(Hints & starts_late)) detail::wait_for_earlier_kernel(nest.waits);
   detail::for_each(nest, body, detail::WalksGrid<Hints>());
 }
 
@@ -325,6 +348,7 @@ CUF_ON_DEVICE void for_each(const Nest<Index, Depth, Hints, First>& nest, Body b
 template <class Index, int Depth, unsigned Hints, int First, class Body>
 CUF_ON_DEVICE void for_each_with_lanes(const Nest<Index, Depth, Hints, First>& nest, Body body) {
   static_assert((Hints & threaded) != 0, "only a loop that is planned for threads walks the grid");
+  if (!(Hints & starts_late)) detail::wait_for_earlier_kernel(nest.waits);
   detail::walk_grid<detail::WithLaneMask>(nest, body);
 }
 

@@ -28,8 +28,7 @@ CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Coun
                               const void* function) {
   set_axes(nest, counters);
   Counter axes[Depth];
-  NestFacts facts = {
-      axes, Depth, nest.threads, nest.batch, (Hints & light) != 0, (Hints & reduces) != 0, (Hints & threaded) != 0, {}};
+  NestFacts facts = {axes, Depth, nest.threads, nest.batch, Hints, nest.batches_along_rows, {}};
   for (int loop = 0; loop < Depth; ++loop) {
     axes[nest.axis_of(loop)] = counters[loop];
     if (Hints & in_order(loop)) facts.is_ordered[Depth - 1 - loop < 2 ? Depth - 1 - loop : 2] = true;
@@ -38,15 +37,19 @@ CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Coun
   const Mapping mapping =
       WalksGrid<Hints>::value ? map_to_grid(facts, launch, function) : map_to_stretches(facts, launch);
 #else
-  const Mapping mapping = (WalksGrid<Hints>::value ? map_to_grid : map_to_tiles)(facts, launch, function);
+  const auto map = WalksGrid<Hints>::value ? map_to_grid : Hints & given_block ? map_to_given_tiles : map_to_tiles;
+  const Mapping mapping = map(facts, launch, function);
 #endif
   nest.rows = static_cast<Index>(mapping.rows);
   nest.tiles = static_cast<Index>(mapping.tiles);
-  if (Depth > 1) nest.tiles_across.set(mapping.tiles_across);
+  if (Depth > 1) nest.across.set(mapping.across);
+  if (Depth > 2 && Hints & given_block) nest.up.set(mapping.up);
+  nest.waits = !(Hints & starts_late) && can_start_early(function, launch);
+  nest.is_flat = mapping.is_flat;
   nest.lead = mapping.lead;
   nest.is_batched = mapping.is_batched;
   nest.is_shuffled = mapping.is_shuffled;
-  return mapping.geometry;
+  return {mapping.geometry.grid, mapping.geometry.block, nest.waits != 0};
 }
 
 template <class Index, unsigned Hints, int First>
