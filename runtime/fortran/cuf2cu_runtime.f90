@@ -352,6 +352,9 @@ module cuf2cu_runtime
       import :: cuf2cu_c_funptr
       type(cuf2cu_c_funptr), value :: accessor
     end subroutine
+    ! The statement is a `move_alloc` of numbers in GPU memory.
+    pure subroutine cuf2cu_note_move()
+    end subroutine
     ! The statement fetches the last error, and nothing reads what it gets.
     subroutine cuf2cu_drop_last_error(site)
       character(*), intent(in) :: site

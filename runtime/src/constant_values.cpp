@@ -32,8 +32,7 @@ ConstantValues& constant_values() {
 
 }  // namespace
 
-// A kernel may write other device variables unseen, so only those that have been asked for here get a record.
-std::string constant_value(const Block& variable) {
+std::string watch_constant(const Block& variable) {
   const std::lock_guard<std::mutex> lock(constant_values().mutex);
   const ConstantValue& value = constant_values().by_address[variable.base];
   return value.writes == variable.writes ? value.bytes : std::string();
@@ -42,18 +41,17 @@ std::string constant_value(const Block& variable) {
 bool assign_constant(void* to, const void* from, std::size_t bytes, const char* site) {
   if (bytes > largest_recorded || default_stream() || has_open_capture()) return false;
   const Block variable = registry::starting_at(to);
-  if (!variable.is_permanent || variable.is_exposed || variable.tie != Tie::none || variable.bytes != bytes) return false;
+  if (!variable.is_permanent || variable.is_exposed || variable.tie != Tie::none || variable.bytes != bytes)
+    return false;
   {
     const std::lock_guard<std::mutex> lock(constant_values().mutex);
     const auto found = constant_values().by_address.find(to);
     if (found == constant_values().by_address.end() || variable.device != current_device(site).ordinal) return false;
     ConstantValue& value = found->second;
     const std::string given(static_cast<const char*>(from), bytes);
-    if (value.writes != variable.writes || value.bytes != given) {
-      // A copy from ordinary memory has taken its bytes when it returns.
-      if (cudaMemcpyAsync(to, given.data(), bytes, cudaMemcpyHostToDevice, nullptr) != cudaSuccess) return false;
-      value = {registry::around_for_write(to).writes, given};
-    }
+    // Even a copy that changes nothing orders the other streams. One from ordinary memory has its bytes when it returns.
+    if (cudaMemcpyAsync(to, given.data(), bytes, cudaMemcpyHostToDevice, nullptr) != cudaSuccess) return false;
+    if (value.writes != variable.writes || value.bytes != given) value = {registry::around_for_write(to).writes, given};
   }
   if (host_sees_results() || has_non_blocking_streams()) wait(nullptr, site);
   return true;

@@ -88,6 +88,15 @@ const Block& graph_scratch(ScratchBuffer& buffer, std::size_t bytes, const char*
   return buffer.of_graph;
 }
 
+cudaError_t new_mapped_memory(std::size_t bytes, void*& memory) {
+  Block block{};
+  block.space = Space::pinned;
+  block.capacity = bytes;
+  const cudaError_t status = pool::new_block(block);
+  if (status == cudaSuccess) memory = std::memset(block.base, 0, bytes);
+  return status;
+}
+
 }  // namespace
 
 long setting(const char* variable, long otherwise) {
@@ -133,11 +142,9 @@ cudaError_t set_symbol_now(const void* symbol, const void* value, std::size_t by
 }
 
 void* mapped_memory(std::size_t bytes, const char* site) {
-  Block block{};
-  block.space = Space::pinned;
-  block.capacity = bytes;
-  require(pool::new_block(block), site, "cannot set up the GPU");
-  return std::memset(block.base, 0, bytes);
+  void* memory = nullptr;
+  require(new_mapped_memory(bytes, memory), site, "cannot set up the GPU");
+  return memory;
 }
 
 const DeviceInfo& current_device(const char* site) {
@@ -182,6 +189,15 @@ void* scratch(Scratch slot, std::size_t bytes, cudaStream_t stream, const char* 
 void* mailbox(const char* site) {
   ThreadBuffers& buffers = thread_buffers();
   if (!buffers.mailbox) buffers.mailbox = mapped_memory(mailbox_bytes, site);
+  return buffers.mailbox;
+}
+
+void* mailbox_if_possible() {
+  ThreadBuffers& buffers = thread_buffers();
+  if (!buffers.mailbox) {
+    const KeepLastError keep;
+    new_mapped_memory(mailbox_bytes, buffers.mailbox);
+  }
   return buffers.mailbox;
 }
 

@@ -60,6 +60,9 @@ cudaError_t upload_now(void* to, const void* from, std::size_t bytes) noexcept;
 // Zeroed host memory that every GPU can address, for the rest of the run.
 void* mapped_memory(std::size_t bytes, const char* site);
 
+// The mailbox, or null if CUDA cannot allocate it, as after a fault.
+void* mailbox_if_possible();
+
 // Drops what this thread keeps for a stream that is being destroyed.
 void forget_stream(cudaStream_t stream) noexcept;
 

@@ -28,6 +28,8 @@ void cuf2cu_expose_(Accessor accessor) {
   expose(variable.base);
 }
 
+void cuf2cu_note_move_() { note_moved_allocation(); }
+
 void cuf2cu_drop_last_error_(const char* site, std::size_t site_length) {
   warn_of_dropped_failures(Text(site, site_length));
 }

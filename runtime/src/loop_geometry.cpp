@@ -257,7 +257,7 @@ Mapping map_to_tiles(const NestFacts& nest, const Launch& launch, const void* fu
     const int64_t rows = rows_from(1, nest, mapping.is_batched);
     int64_t columns = length;
     if (mapping.is_batched && nest.batches_along_rows) {
-      const int64_t of_warp = 32 * nest.batch;
+      const int64_t of_warp = 32 * nest.batch;  // see `walk_tile`
       columns = length / of_warp * 32 + at_most(length % of_warp, 32);
     }
     // In a flat tile a batch is of neighbouring rows, so short ones would leave gaps in what a warp loads at once.

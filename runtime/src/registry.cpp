@@ -44,7 +44,7 @@ std::mutex table_lock;
 std::atomic<std::uint64_t> write_clock{0};
 std::atomic<std::int64_t> live{0};
 bool has_ties = false;
-std::atomic<bool> has_had_overlay{false};
+std::atomic<bool> has_shared_block{false}, may_allocatables_overlap{false};
 
 // Two filters spare the program's own pointers the lock: the bits that no base has had, and counts by hash.
 // The address of an overlay counts as a base.
@@ -151,7 +151,7 @@ Block registry::around_for_write(const void* address) noexcept {
 void registry::add_overlay(const void* address) {
   std::lock_guard<std::mutex> hold(table_lock);
   overlays().insert(key(address));
-  has_had_overlay = true;
+  may_allocatables_overlap = true;
   ++bases_like(address);
   unused_bits &= ~key(address);
 }
@@ -200,12 +200,17 @@ Allocation find_allocation(const void* address) noexcept {
   return {block.base, block.bytes, block.space};
 }
 
-bool allocatables_lie_apart() noexcept { return !has_had_overlay.load(std::memory_order_relaxed); }
+bool allocatables_lie_apart() noexcept { return !may_allocatables_overlap.load(std::memory_order_relaxed); }
+
+void note_moved_allocation() noexcept {
+  if (has_shared_block) may_allocatables_overlap = true;
+}
 
 void retain(void* base) noexcept {
   std::lock_guard<std::mutex> hold(table_lock);
   const auto entry = table().find(key(base));
   if (entry != table().end()) ++entry->second.extra_owners;
+  has_shared_block = true;
 }
 
 std::int64_t live_allocations() noexcept { return live; }

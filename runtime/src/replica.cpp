@@ -135,7 +135,7 @@ void refresh_replica(const void* symbol, std::size_t bytes, Accessor accessor, c
   replica.writes = block.writes;
   if (replica.is_fresh_on(stream)) return;
   check_if_non_blocking(launch.stream);
-  const std::string value = constant_value(block);
+  const std::string value = watch_constant(block);
   const void* const source = value.size() == bytes ? value.data() : variable.base;
   if (queue_copy(symbol, source, bytes, launch)) replica.fresh_on.push_back(stream);
 }

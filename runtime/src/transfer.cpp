@@ -68,9 +68,9 @@ cudaError_t queue_overlapping_move(const Layout& to, const Layout& from, std::in
 
 // CUDA takes a microsecond or two longer to reach ordinary memory than pinned.
 cudaError_t download_small(void* to, const void* from, std::size_t bytes) {
-  void* const pinned = mailbox(nullptr);
-  const cudaError_t status = after_wait(cudaMemcpy(pinned, from, bytes, cudaMemcpyDefault), nullptr);
-  if (status == cudaSuccess) std::memcpy(to, pinned, bytes);
+  void* const pinned = mailbox_if_possible();
+  const cudaError_t status = after_wait(cudaMemcpy(pinned ? pinned : to, from, bytes, cudaMemcpyDefault), nullptr);
+  if (pinned && status == cudaSuccess) std::memcpy(to, pinned, bytes);
   return status;
 }
 

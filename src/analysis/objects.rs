@@ -95,13 +95,17 @@ impl<'a> Stores<'a> {
         let may_reach = |place: &Place| {
             let Some(stored) = program.variable(place.last_name()) else { return true };
             let is_indirect = |name: &SymbolId| program.variable(*name).is_none_or(|it| it.pointer || it.allocatable);
+            // That whose memory is stored to.
             let owner = place.names().filter(is_indirect).last().unwrap_or(place.root);
             match program.variable(owner) {
+                // Such an assignment copies the components too.
                 _ if program.has_allocatable_parts(stored.ty) => true,
+                // Two objects may be one, and a `sequence` type may be declared twice.
                 Some(Variable { role: Role::Component, pointer: false, .. }) => {
                     program[owner].name.eq_ignore_ascii_case(&program[component].name)
                 }
                 Some(Variable { role: Role::Module, pointer: false, .. }) => false,
+                // A dummy or a pointer may be the component itself.
                 _ => matches!(stored.ty, Type::Derived(_)) || self.may_overlay(stored.ty, array.ty),
             }
         };

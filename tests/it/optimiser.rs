@@ -43,7 +43,10 @@ fn an_inner_loop_is_mapped_if_it_runs_along_memory_and_is_proved_independent() {
 #[test]
 fn an_assignment_to_a_section_is_mapped_like_such_a_loop() {
     for (body, is_mapped) in [
-        ("a(:, i) = a(:, i) + b(1, i) * b(:, i)", true),
+        ("a(:, i) = a(:, i) + at(i) * b(:, i)", true),
+        ("mine(:, i) = own(i)", true),
+        ("a(:, i) = a(:, i) * b(1, i)", false),
+        ("a(:, i) = exp(real(i))", false),
         ("t = i; a(2:4, i) = t", true),
         ("a(i, :) = b(i, :)", false),
         ("a(2:5, i) = a(1:4, i)", false),

@@ -56,8 +56,10 @@ struct Allocation {
 // Finds the allocation around an address, quickly and without calling CUDA. For other memory `base` is null.
 Allocation find_allocation(const void* address) noexcept;
 
-// They do until `c_f_pointer` aims one at memory that it does not own.
+// Whether allocatables of different names do. They may not once `c_f_pointer` has aimed one at memory that it does not own,
+// or once `move_alloc` may have renamed a component that an object on the device shares with the host's.
 bool allocatables_lie_apart() noexcept;
+void note_moved_allocation() noexcept;
 
 // Records a launch for later fault reports, and its status as the error policy asks. Never consumes CUDA's last error.
 // The tag keeps the kernels of the first release, which claim no release, from linking: see src/release.cpp.

@@ -169,7 +169,7 @@ impl<'p> Context<'p> {
     }
 
     /// The allocatable components that a kernel reads and never stores to, if their loads would else wait for its stores.
-    /// Only its fast variant may rely on that, since `c_f_pointer` can aim two allocatables at the same memory.
+    /// Only its fast variant may rely on that, since two allocatables can come to share their memory.
     pub fn unwritten_components(&self, kernel: Routine) -> Rc<Vec<SymbolId>> {
         remembered(&self.unwritten_components, kernel.scope, || {
             let (program, scope) = (self.program, &self.program[kernel.scope]);

@@ -270,7 +270,7 @@ fn notes(program: &Program, nest: &ParallelLoop, traffic: &Traffic) -> Vec<Strin
     {
         let index = &program[added.index].name;
         notes
-            .push(format!("The directive leaves {index} out, but it runs along memory and its trips are independent."));
+            .push(format!("Of these, {index} is mapped unasked: it runs along memory, and its trips are independent."));
     }
     notes.extend(nest.vector.iter().flat_map(|vector| vector.notes.clone()));
     // What follows the gang was made up with it.

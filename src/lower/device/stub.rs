@@ -17,13 +17,13 @@ use super::requirements::Requirements;
 use super::sizes::{Arithmetic, Size};
 use super::stack_budget::{StackBudget, Uncounted};
 use super::types::TypeLowerer;
-use crate::analysis::Routine;
+use crate::analysis::{Routine, own_symbols};
 use crate::cpp::{
     self, BinaryOp, Cpp, CppType, Launcher, ModuleDatum, Parameter, Preparations, StackReservation, Statement, Stub,
     StubKind, braces, call, declare, identifier, template,
 };
 use crate::diag::Span;
-use crate::ir::{CaptureRole, ParallelLoop, Program, SymbolId};
+use crate::ir::{CaptureRole, ParallelLoop, Program, Stmt, StmtKind, SymbolId, any_statement};
 use crate::lower::abi;
 
 /// All that a stub must know of its kernel.
@@ -72,6 +72,10 @@ pub fn launcher(
     }
     for parameter in kernel.parameters {
         passed.add(&mut types, parameter, context.checked);
+    }
+
+    if may_move_allocation(program, kernel.routine, &reach) {
+        passed.declarations.push(Statement::plain(call("cuf::note_moved_allocation", [])));
     }
 
     let mut final_indices = Vec::new();
@@ -149,6 +153,21 @@ pub fn launcher(
     let mut accessors: Vec<_> = kernel.parameters.iter().filter_map(|parameter| parameter.accessor.clone()).collect();
     accessors.extend(preparations.replicas.iter().map(|replica| replica.accessor.clone()));
     Stub { name: kernel.stub_name, accessors, preparations, kind }
+}
+
+/// Whether the kernel may give the memory of a component another name. `passes::allocation` has made a pointer assignment of
+/// each `move_alloc`.
+fn may_move_allocation(program: &Program, kernel: Routine, reach: &Reach) -> bool {
+    let is_move = |stmt: &Stmt| {
+        matches!(&stmt.kind, StmtKind::PointerAssign { target, .. }
+            if program.whole_variable(target).is_some_and(|moved_to| moved_to.allocatable))
+    };
+    let mut bodies = reach.procedures.iter().map(|&scope| program[scope].body.as_slice()).chain([kernel.body]);
+    let is_given_objects = || {
+        let mut given = own_symbols(program, kernel.scope).into_iter().chain(reach.data.iter().copied());
+        given.any(|symbol| program.variable(symbol).is_some_and(|it| program.has_allocatable_parts(it.ty)))
+    };
+    (!reach.externals.is_empty() || bodies.any(|body| any_statement(body, &is_move))) && is_given_objects()
 }
 
 /// A graph holds a kernel's parameters by value, so it has to call the stub again when module data has moved.

@@ -154,6 +154,13 @@ fn exposed_constants(program: &Program, stmt: &Stmt) -> Vec<SymbolId> {
     constants
 }
 
+/// Whether it may give the memory of a component another name, which kernels must hear of: see `allocatables_lie_apart`.
+fn moves_gpu_numbers(program: &Program, stmt: &Stmt) -> bool {
+    let is_gpu_numbers = |value: &Expr| value.ty.is_numeric() && data::space(program, value).is_visible_on_device();
+    matches!(&stmt.kind, StmtKind::Call(call)
+        if call.known == Some(KnownProcedure::MoveAlloc) && call.args.iter().any(|arg| is_gpu_numbers(&arg.value)))
+}
+
 impl<'p> Lowering<'p> {
     /// The steps for a statement, or for the head of a construct.
     pub(super) fn ordering_steps(&mut self, stmt: &'p Stmt) -> Vec<Step> {
@@ -179,6 +186,9 @@ impl<'p> Lowering<'p> {
             let accessor = accessor_name(self.program, constant);
             self.import_from(self.program[constant].scope, &accessor);
             steps.push(self.runtime_call("expose", &[format!("cuf2cu_c_funloc({accessor})")]));
+        }
+        if moves_gpu_numbers(self.program, stmt) {
+            steps.push(self.runtime_call("note_move", &[]));
         }
         if self.dropped_statuses.contains(&stmt.id) {
             steps.push(self.runtime_call("drop_last_error", &[self.site(stmt.span)]));

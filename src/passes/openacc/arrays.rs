@@ -9,7 +9,7 @@
 //! by element is left as it is, for one thread.
 
 use super::parts::{generated, independent_loop, only_statement};
-use crate::analysis::{Analysis, Place, Summaries, may_alias};
+use crate::analysis::{Access, Analysis, Place, Summaries, may_alias};
 use crate::diag::Span;
 use crate::ir::intrinsics::{Class, Reduction};
 use crate::ir::{
@@ -255,8 +255,9 @@ impl Writer<'_> {
                     call.procedure.and_then(|symbol| self.program.procedure(symbol)).is_some_and(|it| it.elemental);
                 let effects = Analysis::new(self.program, self.summaries).call_effects(call);
                 let takes_scalars = call.args.iter().all(|arg| arg.value.rank == 0) && expr.rank == 0;
-                let reads_more =
-                    effects.accesses.iter().any(|read| read.designator().is_none() && self.is_stored(&read.place));
+                // It may read a target that is no argument: by its name, or through a component of an argument.
+                let is_indirect = |read: &Access| read.designator().is_none() || effects.behaviour.follows_pointers;
+                let reads_more = effects.accesses.iter().any(|read| is_indirect(read) && self.is_stored(&read.place));
                 (is_elemental || takes_scalars) && effects.is_pure() && !reads_more
             }
             ExprKind::Literal(_) | ExprKind::Structure(_) => expr.rank == 0,

@@ -18,7 +18,8 @@ use crate::analysis::{Analysis, jump_targets};
 use crate::diag::{Code, Diagnostic};
 use crate::ir::intrinsics::Sync;
 use crate::ir::{
-    Expr, ExprKind, Operator, Program, Role, Space, Stmt, StmtKind, SymbolId, Tuning, Type, Variable, walk_statements,
+    Expr, ExprKind, Operator, Program, Role, ScopeId, Space, Stmt, StmtKind, SymbolId, Tuning, Type, Variable,
+    walk_statements,
 };
 use crate::passes::rewriter::DeviceRoutine;
 use crate::sema::fold;
@@ -42,7 +43,7 @@ pub fn run(routine: &mut DeviceRoutine, mut body: Vec<Stmt>) -> Vec<Stmt> {
         return body;
     }
 
-    let Some((first_slow, values)) = plan(analysis, within_bounds_test(&body)) else { return body };
+    let Some((first_slow, values)) = plan(analysis, routine.scope, within_bounds_test(&body)) else { return body };
     let names = values.iter().filter_map(|value| Some(program[value.root()?].name.as_str()));
     let message = format!("The loads of {} are issued together, before this statement.", quoted(names));
     routine.diagnostics.push(Diagnostic::note(Code::Mapping, first_slow.span, message));
@@ -52,10 +53,11 @@ pub fn run(routine: &mut DeviceRoutine, mut body: Vec<Stmt>) -> Vec<Stmt> {
 }
 
 /// The first slow statement of a sequence, and what to load before it.
-fn plan<'a>(analysis: Analysis, statements: &'a [Stmt]) -> Option<(&'a Stmt, Vec<Expr>)> {
+fn plan<'a>(analysis: Analysis, scope: ScopeId, statements: &'a [Stmt]) -> Option<(&'a Stmt, Vec<Expr>)> {
     let program = analysis.program;
     let (before, rest) = statements.split_at(statements.iter().position(|stmt| is_slow(program, stmt))?);
     let mut values = copies(program, before);
+    values.retain(|local| is_used_in(rest, local) && local.root().is_some_and(|it| program[it].scope == scope));
     values.extend(later_elements(analysis, rest));
     let needed: i64 = values.iter().map(|value| registers_of(program, value)).sum::<Option<_>>()?;
     let is_held_back = |value: &Expr| !mentions(&rest[0], value);
@@ -88,6 +90,12 @@ fn is_slow(program: &Program, stmt: &Stmt) -> bool {
     let mut is_slow = matches!(stmt.kind, StmtKind::Call(_));
     stmt.operands(&mut |operand| is_slow |= operand.any(&has_branch));
     is_slow && stmt.bodies().is_empty()
+}
+
+fn is_used_in(statements: &[Stmt], local: &Expr) -> bool {
+    let mut is_used = false;
+    each_node(statements, &mut |part| is_used |= part == local);
+    is_used
 }
 
 fn mentions(stmt: &Stmt, value: &Expr) -> bool {

@@ -8,7 +8,7 @@
 
 use super::inner_loop::{is_cheap_to_repeat, is_plain_bound};
 use crate::analysis::Summaries;
-use crate::ir::{DirectedLoop, Expr, ExprKind, Program, Stmt, StmtKind, Subscript};
+use crate::ir::{DirectedLoop, Expr, ExprKind, Program, Role, Stmt, StmtKind, Subscript};
 use crate::passes::openacc::as_loops;
 
 pub fn write_as_loops(program: &mut Program, summaries: &Summaries, body: &mut [Stmt]) {
@@ -29,15 +29,17 @@ fn write_as_loop(program: &mut Program, summaries: &Summaries, directed: &mut Di
     }
     let scope = directed.scope;
     let Some(stmt) = last_assignment(&mut directed.nest, directed.depth) else { return };
-    if !matches!(&stmt.kind, StmtKind::Assign { target, .. } if runs_along_memory(target)) || stmt.label.is_some() {
+    let StmtKind::Assign { target, value } = &stmt.kind else { return };
+    if !runs_along_memory(target) || !can_repeat_scalars(program, target, value) || stmt.label.is_some() {
         return;
     }
+    // If the loop is not wanted, nor is its index.
     let declared = program[scope].symbols.len();
-    let written = as_loops(program, summaries, scope, stmt).and_then(|mut loops| loops.pop());
+    let written = as_loops(program, summaries, scope, stmt).and_then(|loops| <[Stmt; 1]>::try_from(loops).ok());
     let has_plain_bounds = |written: &Stmt| {
         written.counters().iter().flat_map(|counter| counter.bounds()).all(|bound| is_plain_bound(program, bound))
     };
-    match written.filter(has_plain_bounds) {
+    match written.map(|[only]| only).filter(has_plain_bounds) {
         Some(written) => {
             for counter in written.counters() {
                 program[counter.index].name = "element".to_owned();
@@ -59,6 +61,27 @@ fn last_assignment(body: &mut [Stmt], depth: usize) -> Option<&mut Stmt> {
     }
     let loops = Some(last.counters().len()).filter(|loops| (1..=depth).contains(loops))?;
     last_assignment(last.bodies_mut().pop()?, depth - loops)
+}
+
+/// The loop works out its scalar operands again for each element. So they must be cheap, and out of reach of its stores,
+/// even if a caller has given one array two names. Another section of the target is left to the dependence test, whose
+/// messages quote the statement.
+fn can_repeat_scalars(program: &Program, target: &Expr, value: &Expr) -> bool {
+    let may_be_anothers = |designator: &Expr| {
+        let mut names = designator.parts().filter_map(|part| program.variable(part.last_name()?));
+        names.any(|name| name.pointer || !matches!(name.role, Role::Local | Role::Module | Role::Component))
+    };
+    let may_be_stored = |read: &Expr| {
+        read.space.is_visible_on_device() && read.ty == target.ty && (may_be_anothers(read) || may_be_anothers(target))
+    };
+    let is_in_the_way = |part: &Expr| match &part.kind {
+        ExprKind::Index { base, .. } if Some(&**base) == target.base() => part != target,
+        _ if part.rank > 0 => false,
+        ExprKind::Call(_) => true,
+        ExprKind::Intrinsic(call) => !call.row.is_cheap(),
+        _ => part.root().is_some() && may_be_stored(part),
+    };
+    !target.any(&is_in_the_way) && !value.any(&is_in_the_way)
 }
 
 /// Whether it is like `u(:, i, j)`, in device memory.

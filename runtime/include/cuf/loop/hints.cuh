@@ -7,14 +7,14 @@ namespace cuf {
 
 enum Hint : unsigned {
   heavy = 0,
-  light = 1,          // the body is a few loads and stores, so a thread takes several iterations
-  reduces = 2,        // the kernel calls reduce
-  stepped = 4,        // some step may differ from 1
-  as_written = 8,     // the chevrons hold a grid
-  given_block = 16,   // they hold a block, and leave the grid to us
-  threaded = 32,      // the body knows about threads: it reads their indices, or synchronises
-  in_place = 64,      // it reads an array that it writes, so one iteration's loads may have to wait for another's stores
-  stencil = 128,      // neighbouring rows read the same elements
+  light = 1,         // the body is a few loads and stores, so a thread takes several iterations
+  reduces = 2,       // the kernel calls reduce
+  stepped = 4,       // some step may differ from 1
+  as_written = 8,    // the chevrons hold a grid
+  given_block = 16,  // they hold a block, and leave the grid to us
+  threaded = 32,     // the body knows about threads: it reads their indices, or synchronises
+  in_place = 64,     // it reads an array that it writes, so one iteration's loads may have to wait for another's stores
+  stencil = 128,     // neighbouring rows read the same elements
   starts_late = 256,  // the kernel may not start until the one before it has ended: see `wait_for_earlier_kernel`
 };
 

@@ -78,7 +78,7 @@ struct Nest {
   detail::Divisor<Index> across;  // the tiles in a row, or its threads if they are flat
   detail::Divisor<Index> up;      // the tiles along axis 1, for a given block
   int lead;                       // idle threads before the first iteration of a row, which keep the others aligned
-  int waits;                      // 1 if the kernel may have started before the one before it has ended, else 0
+  int waits;                      // for `wait_for_earlier_kernel`: 1 if the kernel is started early, else 0
   bool is_flat;
   bool is_batched;     // each thread takes `batch` iterations
   bool is_shuffled;    // on the CPU, under CUF2CU_CPU_SHUFFLE
@@ -269,7 +269,8 @@ CUF_ON_DEVICE void walk_tile(const Nest<Index, Depth, Hints, First>& nest, Index
   const Index down = nest.across.quotient(number), along = number - down * nest.across.value;
   const Index column = is_flat ? along : along * width + x;
   if (Tiled::batch > 1 && Tiled::batches_along_rows) {
-    point.at[0] = column + (batch - 1) * (column & ~Index(31));  // a warp takes 32 elements, and then the next 32
+    // A warp takes 32 elements, and then the next 32. `map_to_tiles` counts the columns to suit.
+    point.at[0] = column + (batch - 1) * (column & ~Index(31));
     unflatten(nest, down * height + y, 1, point);
     if (point.at[last] < nest.trips[last].value) walk_batch<0>(nest, point, 32, body);
     return;
