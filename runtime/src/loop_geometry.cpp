@@ -117,7 +117,6 @@ int64_t lead_of(const NestFacts& nest) {
 
 // The rows of a tall tile share the cache. A heavy body gains from that for as long as its registers allow.
 ::dim3 usual_tile(const NestFacts& nest, int64_t length, const void* function, const char* site) {
-  if (transposed_loop(nest.hints) >= 0) return extents(16, 16);
   if (nest.is(light)) return extents(64, 4);
   const int registers = kernel_resources(function, site).registers;
   const bool wastes_little = rounded_up(length, 64) - length <= length / 8;
@@ -154,6 +153,18 @@ void lay_tiles(::dim3 tile, int64_t lead, int64_t columns, int64_t rows, Mapping
   mapping.across = pieces(mapping.lead + columns, width);
   mapping.tiles = mapping.across * pieces(rows, height);
   mapping.geometry.block = extents(width, height);
+}
+
+// A block that is narrower than a warp splits each load over several rows. It keeps its threads, and gives up depth and
+// height for width.
+void widen(int64_t (&block)[3], int64_t length) {
+  if (block[0] >= 32) return;
+  while (block[0] < 64 && 2 * block[0] <= length) {
+    int64_t& taken = block[2] % 2 == 0 && (2 * block[2] >= block[1] || block[1] % 2 != 0) ? block[2] : block[1];
+    if (taken % 2 != 0) return;
+    taken /= 2;
+    block[0] *= 2;
+  }
 }
 
 ::dim3 grid_for(const NestFacts& nest, int64_t tiles, const char* site) {
@@ -280,6 +291,7 @@ Mapping map_to_given_tiles(const NestFacts& nest, const Launch& launch, const vo
   trips[last] = rows_from(last, nest, mapping.is_batched);
   fold_extents(launch.block, nest.depth, block);
   complete_block(trips, block, function, launch.site);
+  if (nest.runs_along_memory) widen(block, trips[0]);
   mapping.across = pieces(trips[0], block[0]);
   mapping.up = pieces(trips[1], block[1]);
   mapping.tiles = mapping.across * mapping.up * pieces(trips[2], block[2]);

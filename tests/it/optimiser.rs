@@ -131,6 +131,20 @@ fn only_what_each_trip_surely_reads_and_no_nearby_trip_stores_is_loaded_ahead() 
 }
 
 #[test]
+fn a_short_loop_loads_what_it_updates_first_if_the_elements_are_a_stride_apart() {
+    for (statement, is_loaded_ahead) in
+        [("a(i, k) = a(i, k) + b(i, k)", true), ("a(k, i) = a(k, i) + a(k - 1, i)", false)]
+    {
+        let report = loop_report(&format!("do k = 2, 6; {statement}; end do"));
+        assert_eq!(
+            report.contains("The loads of `a` are issued for 5 trips"),
+            is_loaded_ahead,
+            "{statement}: {report}"
+        );
+    }
+}
+
+#[test]
 fn each_variable_of_a_cell_is_loaded_ahead_under_its_own_number() {
     let source = "subroutine s(w, n)\nreal, device :: w(n, n, 2)\n!$cuf kernel do\ndo i = 1, n\n\
                   do k = 1, n; w(i, k, 1) = w(i, k, 2) / w(i, k, 1); end do\nend do\nend\n";

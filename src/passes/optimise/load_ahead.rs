@@ -112,12 +112,12 @@ fn plan<'a>(
 ) -> Option<(i64, Vec<Load<'a>>)> {
     let (program, body) = (analysis.program, stmt.loop_body());
     let step = constant_step(program, counter).filter(|step| (1..=LARGEST_STEP).contains(&step.saturating_abs()))?;
-    let is_unrolled = matches!(stmt.tuning.as_deref(), Some(Tuning::Unrolled));
-    let length = match constant_trips(program, counter) {
-        Some(trips) if is_unrolled => trips,
-        Some(trips) if trips < FEWEST_TRIPS => return None,
-        _ => STRIP_LENGTH,
-    };
+    let is_marked = matches!(stmt.tuning.as_deref(), Some(Tuning::Unrolled));
+    let unrolled_trips = constant_trips(program, counter).filter(|&trips| is_marked || trips < FEWEST_TRIPS);
+    let length = unrolled_trips.unwrap_or(STRIP_LENGTH);
+    if length < 2 {
+        return None;
+    }
     let mut is_entered = false;
     walk_statements(body, &mut |nested| is_entered |= nested.label.is_some_and(|label| kernel.labels.contains(&label)));
     let effects = analysis.body_effects(body);
@@ -149,9 +149,14 @@ fn plan<'a>(
             }
         }
     }
-    if is_unrolled {
-        // nvcc moves the others by itself.
-        loads.retain(|load| is_stored(load.element));
+    if unrolled_trips.is_some() {
+        // nvcc moves the others by itself, and those that it knows to be a constant distance from the stores.
+        let is_strided = |element: &Expr| {
+            let is_index = |part: &Expr| part.whole() == Some(counter.index);
+            let mut later = element.subscript_list().into_iter().skip(1);
+            !is_local_element(program, element) && later.any(|subscript| subscript.any(&is_index))
+        };
+        loads.retain(|load| is_stored(load.element) && (is_marked || is_strided(load.element)));
     }
     if needed_registers(&loads, length)? > MOST_REGISTERS {
         keep_leading(&serial, &mut loads, length);

@@ -44,7 +44,8 @@ struct NestFacts {
   int depth, threads, batch;
   unsigned hints;
   bool batches_along_rows;
-  bool is_ordered[3];  // for x, y and z: one thread must make the trips
+  bool runs_along_memory;  // axis 0 does
+  bool is_ordered[3];      // for x, y and z: one thread must make the trips
 
   bool is(Hint hint) const { return (hints & hint) != 0; }
 };
@@ -62,7 +63,7 @@ Mapping map_to_grid(const NestFacts& nest, const Launch& launch, const void* fun
 
 Mapping map_to_tiles(const NestFacts& nest, const Launch& launch, const void* function);
 
-// The user's block, made whole in the same way, as the tile.
+// The user's block, made whole in the same way and widened if it is narrow, as the tile.
 Mapping map_to_given_tiles(const NestFacts& nest, const Launch& launch, const void* function);
 
 // Whether the kernel was built to wait for the one before it, and may be launched so now.

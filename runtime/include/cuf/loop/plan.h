@@ -28,7 +28,8 @@ CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Coun
                               const void* function) {
   set_axes(nest, counters);
   Counter axes[Depth];
-  NestFacts facts = {axes, Depth, nest.threads, nest.batch, Hints, nest.batches_along_rows, {}};
+  NestFacts facts = {axes, Depth, nest.threads, nest.batch, Hints, nest.batches_along_rows, nest.axis_of(First) == 0,
+                     {}};
   for (int loop = 0; loop < Depth; ++loop) {
     axes[nest.axis_of(loop)] = counters[loop];
     if (Hints & in_order(loop)) facts.is_ordered[Depth - 1 - loop < 2 ? Depth - 1 - loop : 2] = true;
