@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "../src/launches.h"
 #include "attach.h"
 #include "copies.h"
 #include "gaps.h"
@@ -104,8 +105,11 @@ void guard_gaps(const Construct& construct, const Clause& clause, const Hold& ho
 }
 
 Found enter(Construct& construct, const Clause& clause) {
-  Found found = look_up(construct, clause);
   const Action action = clause.action();
+  const bool is_unasked_copy = construct.directive == Directive::compute && clause.has(Flag::implicit) &&
+                               action == Action::copy && !clause.has(Flag::any_size);
+  if (is_unasked_copy) construct.give_up_parts(range_of(clause.elements()));
+  Found found = look_up(construct, clause);
   const bool is_made = !found.is_present();
   if (is_made) {
     if (action == Action::no_create || clause.has(Flag::if_present)) return found;
@@ -116,6 +120,8 @@ Found enter(Construct& construct, const Clause& clause) {
     Entry& entry = *found.entry;
     Hold& hold = construct.hold(found.entry);
     if (!construct.is_structured() && counts_first(hold, range_of(clause.elements()))) ++entry.dynamic;
+    hold.loops_before = loops_so_far();
+    hold.is_component |= clause.slot.first != nullptr;
     plan_copies(construct, clause, hold);
     guard_gaps(construct, clause, hold);
     if (!clause.has(Flag::implicit)) hold.names.emplace_back(clause.name);

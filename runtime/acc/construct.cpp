@@ -1,8 +1,10 @@
 #include "construct.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "../src/context.h"
+#include "../src/launches.h"
 #include "attach.h"
 #include "copies.h"
 #include "gaps.h"
@@ -63,20 +65,41 @@ void Construct::return_scalars() {
   }
 }
 
+void Construct::release(const Hold& hold) {
+  Entry& entry = *hold.entry;
+  if (is_structured()) --entry.structured;
+  // The host's data may have been deallocated inside the construct.
+  if (!entry.device) return;
+  check_gaps(context, entry);
+  if (entry.is_wanted()) return;
+  for (const Layout& elements : hold.copied_out) download(context, entry, elements);
+  remove_entry(*context.gpu, hold.entry);
+}
+
+void Construct::give_up_parts(Range range) {
+  if (entry_around(*context.gpu, range)) return;
+  const std::vector<SharedEntry> parts = entries_overlapping(*context.gpu, range);
+  const auto hold_of = [&](const SharedEntry& part) {
+    return std::find_if(holds.begin(), holds.end(), [&](const Hold& hold) { return hold.entry == part; });
+  };
+  const auto is_spare = [&](const SharedEntry& part) {
+    const auto hold = hold_of(part);
+    return hold != holds.end() && hold->is_new && hold->loops_before < loops_so_far() && !hold->is_component &&
+           part->origin == Entry::Origin::implicit && part->structured == 1 && part->dynamic == 0 &&
+           part->attachments.empty();
+  };
+  if (!std::all_of(parts.begin(), parts.end(), is_spare)) return;
+  for (const SharedEntry& part : parts) {
+    release(*hold_of(part));
+    holds.erase(hold_of(part));
+  }
+}
+
 void Construct::release_holds() {
   Gpu& gpu = *context.gpu;
   const Lock lock(gpu.mutex);
   for (auto slot = attached.rbegin(); slot != attached.rend(); ++slot) detach(context, *slot, false);
-  for (auto held = holds.rbegin(); held != holds.rend(); ++held) {
-    Entry& entry = *held->entry;
-    if (is_structured()) --entry.structured;
-    // The host's data may have been deallocated inside the construct.
-    if (!entry.device) continue;
-    check_gaps(context, entry);
-    if (entry.is_wanted()) continue;
-    for (const Layout& elements : held->copied_out) download(context, entry, elements);
-    remove_entry(gpu, held->entry);
-  }
+  for (auto held = holds.rbegin(); held != holds.rend(); ++held) release(*held);
   Users users;
   users.add(context.stream);
   for (const Temporary& temporary : temporaries)

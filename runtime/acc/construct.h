@@ -58,6 +58,8 @@ struct Hold {
   SharedEntry entry;
   bool is_new = false, is_uploaded = false;
   bool copies_what_is_written = false;
+  bool is_component = false;       // a descriptor on the device may point at it
+  std::uint64_t loops_before = 0;  // when it was last looked up, for the launch of the next loop
   std::vector<std::string> names;  // in explicit clauses
   std::vector<Range> counted;      // by `enter data` or `exit data`
   std::vector<Layout> copied_out;  // if the entry goes
@@ -101,6 +103,10 @@ class Construct {
   // The first for an entry raises its structured count, if this directive has an extent.
   Hold& hold(const SharedEntry& entry);
 
+  // Copies back and drops what this construct has mapped unasked of a range, if only launches that are over have used it.
+  // One launch may need an element or a component, and a later one all of its variable.
+  void give_up_parts(Range range);
+
   // Undoes the clauses, last first.
   void end();
 
@@ -117,6 +123,7 @@ class Construct {
 
  private:
   void return_scalars();
+  void release(const Hold& hold);
   void release_holds();
 };
 

@@ -52,6 +52,7 @@ Failures& failures() {
 thread_local bool has_own_failures = false;
 thread_local bool has_launched_last = false;
 thread_local bool has_waited_since_failure = false;
+thread_local std::uint64_t own_loops = 0;
 
 std::atomic<bool> fault_returned{false}, fault_asked{false};
 std::atomic<std::uint64_t> watched_devices{0};
@@ -217,6 +218,9 @@ void warn_of_dropped_failures(const char* site) {
 }
 
 bool was_last_launch_queued() noexcept { return has_launched_last; }
+
+void count_loop() noexcept { ++own_loops; }
+std::uint64_t loops_so_far() noexcept { return own_loops; }
 
 void wait(cudaStream_t stream, const char* site) {
   if (!captured_stream()) return wait_beside_captures(stream, site);

@@ -16,6 +16,7 @@ void warn_of_dropped_failures(const char* site);
 
 // Of this host thread.
 bool was_last_launch_queued() noexcept;
+std::uint64_t loops_so_far() noexcept;
 
 // The program has asked for the last error, or for the text of `status`.
 void note_asked(cudaError_t status, bool for_last_error);

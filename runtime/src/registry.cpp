@@ -10,6 +10,8 @@
 #include <mutex>
 #include <set>
 
+#include "context.h"
+
 namespace cuf {
 namespace {
 
@@ -200,7 +202,9 @@ Allocation find_allocation(const void* address) noexcept {
   return {block.base, block.bytes, block.space};
 }
 
-bool allocatables_lie_apart() noexcept { return !may_allocatables_overlap.load(std::memory_order_relaxed); }
+bool allocatables_lie_apart(const Launch& launch) noexcept {
+  return !may_allocatables_overlap.load(std::memory_order_relaxed) && !is_capturing(launch.stream);
+}
 
 void note_moved_allocation() noexcept {
   if (has_shared_block) may_allocatables_overlap = true;

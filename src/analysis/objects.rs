@@ -96,7 +96,7 @@ impl<'a> Stores<'a> {
             let Some(stored) = program.variable(place.last_name()) else { return true };
             let is_indirect = |name: &SymbolId| program.variable(*name).is_none_or(|it| it.pointer || it.allocatable);
             // That whose memory is stored to.
-            let owner = place.names().filter(is_indirect).last().unwrap_or(place.root);
+            let owner = place.names().rfind(is_indirect).unwrap_or(place.root);
             match program.variable(owner) {
                 // Such an assignment copies the components too.
                 _ if program.has_allocatable_parts(stored.ty) => true,

@@ -57,14 +57,18 @@ struct Allocation {
 Allocation find_allocation(const void* address) noexcept;
 
 // Whether allocatables of different names do. They may not once `c_f_pointer` has aimed one at memory that it does not own,
-// or once `move_alloc` may have renamed a component that an object on the device shares with the host's.
-bool allocatables_lie_apart() noexcept;
+// or once `move_alloc` may have renamed a component that an object on the device shares with the host's. Nor is it
+// known of the time when a graph is replayed.
+bool allocatables_lie_apart(const Launch& launch) noexcept;
 void note_moved_allocation() noexcept;
 
 // Records a launch for later fault reports, and its status as the error policy asks. Never consumes CUDA's last error.
 // The tag keeps the kernels of the first release, which claim no release, from linking: see src/release.cpp.
 __attribute__((abi_tag("claimed"))) void after_launch(const Kernel& kernel, const Launch& launch, dim3 grid, dim3 block,
                                                       cudaError_t status);
+
+// The stub of a loop has been called, whether or not it will launch a kernel.
+void count_loop() noexcept;
 
 // Stops the program with "site: error: <what>" and the cause and remedy of `status`, unless that is cudaSuccess.
 void require(cudaError_t status, const char* site, const char* what);

@@ -18,6 +18,7 @@ class Loop {
   // `bounds` has the start, end and step of each loop, outermost first. From `first_guarded` on, a loop with no trips
   // makes one, in which the body does only the work of the loops around it.
   Loop(const Launch& launch, const int64_t* bounds, int first_guarded = Depth) : launch_(launch), bounds_(bounds) {
+    count_loop();
     iterations_ = detail::count_trips(bounds, Depth, first_guarded, counters_, launch.site);
   }
 

@@ -95,7 +95,7 @@ pub fn launcher(
         launched = launched.method("restricting", [restricted.value()]);
     }
     if has_choice && choice::needs_allocatables_apart(context, kernel.routine) {
-        launched = launched.method("fast_only_if", [call("cuf::allocatables_lie_apart", [])]);
+        launched = launched.method("fast_only_if", [call("cuf::allocatables_lie_apart", [the_launch()])]);
     }
 
     let mut stack = None;

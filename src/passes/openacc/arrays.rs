@@ -141,8 +141,7 @@ impl Writer<'_> {
         let ExprKind::Intrinsic(call) = &value.kind else { return None };
         let Class::Reduction(reduction) = call.row.class else { return None };
         let (array, span, ty) = (call.argument(0)?, stmt.span, target.ty);
-        let is_read = value.any(&|part| part.root().is_some() && part.root() == target.root());
-        if target.rank > 0 || target.base().is_some() || call.argument(1).is_some() || is_read {
+        if target.rank > 0 || target.base().is_some() || call.argument(1).is_some() || self.may_read(value, target) {
             return None;
         }
         let number = |value| convert(integer(value, span), ty);
@@ -189,6 +188,13 @@ impl Writer<'_> {
             None => update,
         };
         Some((assign(target, start, span), self.loops(update)))
+    }
+
+    fn may_read(&self, value: &Expr, target: &Expr) -> bool {
+        let Some(stored) = Place::of(self.program, target) else { return true };
+        let effects = Analysis::new(self.program, self.summaries).expr_effects(value);
+        effects.behaviour.calls_unknown
+            || effects.accesses.iter().any(|read| may_alias(self.program, &stored, &read.place))
     }
 
     fn loops(&mut self, body: Stmt) -> Stmt {

@@ -16,7 +16,7 @@ use crate::ir::{
 use crate::passes::build;
 use crate::passes::outline::HostNames;
 
-/// Gives the clauses that must come before the launches, for objects and arrays that are looked up whole and in part.
+/// Gives the clauses that must come before the launches, for objects whose components are used too.
 pub fn place(
     program: &mut Program,
     summaries: &Summaries,
@@ -36,14 +36,13 @@ pub fn place(
         changed: Vec::new(),
         objects: Vec::new(),
         components: Vec::new(),
-        fixed_elements: Vec::new(),
         unnamed: Vec::new(),
     };
     // The second time it knows which objects are needed whole.
     for _ in 0..2 {
         each_part(body, &mut |part| marker.part(summaries, part));
     }
-    let Marker { program, mut objects, mut components, fixed_elements, unnamed, .. } = marker;
+    let Marker { program, mut objects, mut components, unnamed, .. } = marker;
     if compute.unnamed == Unnamed::Refused {
         for (root, span) in unnamed {
             let name = &program[root].name;
@@ -56,21 +55,9 @@ pub fn place(
         }
     }
     components.retain(|component| component.parts().skip(1).any(|holder| objects.contains(holder)));
-    // Whatever is mapped unasked must be mapped whole, before a launch maps a part of it.
-    let mut in_parts = Vec::new();
-    if compute.unnamed != Unnamed::Present {
-        in_parts.extend(objects.iter().filter(|object| has_component_used(body, object)).cloned());
-        let arrays = fixed_elements.iter().filter_map(|element| array_used_otherwise(program, body, element));
-        in_parts.extend(arrays.cloned());
-    }
     objects
         .retain(|object| components.iter().any(|component| component.parts().skip(1).any(|holder| holder == object)));
     let mut needed = [objects, components].concat();
-    for whole in in_parts {
-        if !needed.contains(&whole) {
-            needed.push(whole);
-        }
-    }
     needed.sort_by_key(|data| data.parts().count());
     let clause = |mut data: Expr| {
         let is_written = data.root().is_some_and(|root| written.contains(&root));
@@ -81,30 +68,6 @@ pub fn place(
         DataClause { action, data, modifiers: Modifiers { is_implicit: true, is_written, ..Modifiers::default() } }
     };
     needed.into_iter().map(clause).collect()
-}
-
-fn count_uses(body: &mut [Stmt], is_wanted: &dyn Fn(&Expr) -> bool) -> usize {
-    let mut count = 0;
-    each_part(body, &mut |part| {
-        walk_statements(&part.nest, &mut |stmt| {
-            stmt.operands(&mut |operand| operand.walk(&mut |used| count += usize::from(is_wanted(used))));
-        });
-    });
-    count
-}
-
-/// A launch looks up a component alone, even if another needs its object.
-fn has_component_used(body: &mut [Stmt], object: &Expr) -> bool {
-    object.rank == 0
-        && object.parts().all(|part| part.whole().is_some())
-        && count_uses(body, &|used| used.base() == Some(object)) > 0
-}
-
-/// A loop that sets one element throughout looks up that element alone. Gives its array, if more of that is used.
-fn array_used_otherwise<'e>(program: &Program, body: &mut [Stmt], element: &'e Expr) -> Option<&'e Expr> {
-    let array = element.parts().filter(|part| matches!(part.kind, ExprKind::Index { .. })).last()?.base()?;
-    let has_size = !matches!(program.whole_variable(array)?.shape, Shape::AssumedSize { .. });
-    (has_size && count_uses(body, &|used| used == array) > count_uses(body, &|used| used == element)).then_some(array)
 }
 
 /// Gives a designator's parts a space, from the one that lies `depth` parts from its root.
@@ -133,8 +96,6 @@ struct Marker<'a> {
     objects: Vec<Expr>,
     /// The allocatable and pointer components that are.
     components: Vec<Expr>,
-    /// The scalars that a part assigns to, and that are the same ones throughout it.
-    fixed_elements: Vec<Expr>,
     /// The first use of each variable that is looked up, and that no clause names.
     unnamed: Vec<(SymbolId, crate::diag::Span)>,
 }
@@ -146,13 +107,6 @@ impl Marker<'_> {
         self.scope = Some(part.scope);
         each_statement(&mut part.nest, &mut |stmt| {
             stmt.operands_mut(&mut |operand| self.expr(operand));
-            if let StmtKind::Assign { target, .. } = &stmt.kind
-                && target.rank == 0
-                && target.space == Space::Mapped
-                && self.names().is_some_and(|names| names.is_fixed(target))
-            {
-                self.fixed_elements.push(target.clone());
-            }
             if let StmtKind::Block { scope, .. } = stmt.kind {
                 Program::change_scope_exprs(self, |this| this.program, scope, Self::expr);
                 self.inherit_spaces(scope);

@@ -178,5 +178,5 @@ fn registers_of(program: &Program, value: &Expr) -> Option<i64> {
         return None;
     }
     let count = if value.rank == 0 { 1 } else { fold::fixed_count(program, value.root()?)? };
-    registers(value.ty)?.checked_mul(i64::try_from(count).ok()?)
+    registers(value.ty)?.checked_mul(count)
 }

@@ -27,12 +27,13 @@ impl Scalariser<'_> {
                 && variable.space != Space::Shared
                 && !variable.pointer
                 && !self.facts.has_escaped(symbol);
-            // `t%a = f(t, t%a)` stores into the scalar `t`.
-            let is_stored = matches!(variable.ty, Type::Derived(_)) && {
+            let is_stored = || {
                 let whole = Expr::variable(symbol, variable, expr.span);
                 self.pass.targets.iter().any(|target| self.may_alias(&whole, target))
             };
-            is_own && !is_stored || self.is_unchanged_dummy(symbol, variable)
+            // `t%a = f(t, t%a)` stores into the scalar `t`, and a loop's dummy may stand for a pointer of its host.
+            is_own && !(matches!(variable.ty, Type::Derived(_)) && is_stored())
+                || self.is_unchanged_dummy(symbol, variable) && !is_stored()
         })
     }
 
