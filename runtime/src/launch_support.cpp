@@ -1,4 +1,4 @@
-// The parts of a launch that are kept out of the headers: grids, clusters, the call of CUDA and spilled parameters.
+// The parts of a launch that are kept out of the headers: grids, clusters and spilled parameters.
 #include <cstring>
 #include <cuf/launch.cuh>
 #include <vector>
@@ -48,25 +48,6 @@ void require_clusters(const Kernel& kernel, const Launch& launch) {
   }
 #endif
 }
-
-#if !defined(CUF_CPU)
-cudaError_t launch_on_gpu(const void* function, const Launch& launch, const Prefixes& prefixes, ::dim3 grid,
-                          ::dim3 block, void** parameters) {
-  const auto shared_bytes = static_cast<std::size_t>(launch.shared_bytes);
-#if CUDART_VERSION >= 11080
-  if (prefixes.starts_early) {
-    cudaLaunchAttribute early = {};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t configuration = {grid, block, shared_bytes, launch.stream, &early, 1};
-    return cudaLaunchKernelExC(&configuration, function, parameters);
-  }
-#endif
-  return prefixes.grid_global
-             ? cudaLaunchCooperativeKernel(function, grid, block, parameters, shared_bytes, launch.stream)
-             : cudaLaunchKernel(function, grid, block, parameters, shared_bytes, launch.stream);
-}
-#endif
 
 void Spill::reserve(std::size_t bytes) {
   spilled_parameters.resize(bytes);

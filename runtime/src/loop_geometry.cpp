@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "context.h"
+#include "errors.h"
 
 namespace cuf {
 namespace detail {
@@ -29,12 +30,14 @@ struct KernelResources {
   int architecture;  // the value of __CUDA_ARCH__ / 10 in its code
 };
 
-// What a kernel needs of the current GPU. If CUDA cannot say, the launch will fail and give the reason.
+// What a kernel needs of the current GPU. If CUDA cannot say, either the launch will fail and give the reason, or the
+// kernel is in a shared library with another CUDA runtime than ours.
 KernelResources kernel_resources(const void* function, const char* site) {
   static thread_local KernelResources known[251];
   const int device = current_device(site).ordinal;
   KernelResources& entry = known[reinterpret_cast<std::uintptr_t>(function) % 251];
   if (entry.function == function && entry.device == device) return entry;
+  const KeepLastError keep;
   cudaFuncAttributes attributes;
   if (cudaFuncGetAttributes(&attributes, function) != cudaSuccess) return {function, device, 255, 128, 0};
   return entry = {function, device, attributes.numRegs, attributes.maxThreadsPerBlock, attributes.ptxVersion};

@@ -124,3 +124,16 @@ fn c_cannot_define_a_second_variable_under_the_name_of_device_data() {
     sandbox.sh("cuffc -c main.cuf && gcc -c tally.c && cuffc main.o").succeeds();
     sandbox.sh("cuffc main.o tally.o").fails().says("multiple definition of `tally'");
 }
+
+/// Our runtime is shared between libraries, but under `-static-nvidia` each library's kernels are known only to its own CUDA.
+#[test]
+fn an_object_calls_cuda_itself_to_launch_its_kernels() {
+    let sandbox = Sandbox::for_gpu();
+    let script = "cuffc -O2 -gpu=cc90 -c maker.cuf user.cuf; nm --undefined-only user.o";
+    sandbox
+        .copy("tests/projects/plugins")
+        .sh(script)
+        .succeeds()
+        .shows("U cudaLaunchKernel\n")
+        .shows("U cudaLaunchKernelExC");
+}

@@ -40,8 +40,25 @@ struct Prefixes {
   bool starts_early = false;  // the kernel itself waits for the one before it
 };
 
-cudaError_t launch_on_gpu(const void* function, const Launch& launch, const Prefixes& prefixes, ::dim3 grid,
-                          ::dim3 block, void** parameters);
+#if !defined(CUF_CPU)
+// Each file has its own, since a shared library with a static CUDA runtime must launch its kernels through that one.
+static CUF_ONCE_A_FILE cudaError_t launch_on_gpu(const void* function, const Launch& launch, const Prefixes& prefixes,
+                                                 ::dim3 grid, ::dim3 block, void** parameters) {
+  const auto shared_bytes = static_cast<std::size_t>(launch.shared_bytes);
+#if CUDART_VERSION >= 11080
+  if (prefixes.starts_early) {
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t configuration = {grid, block, shared_bytes, launch.stream, &early, 1};
+    return cudaLaunchKernelExC(&configuration, function, parameters);
+  }
+#endif
+  return prefixes.grid_global
+             ? cudaLaunchCooperativeKernel(function, grid, block, parameters, shared_bytes, launch.stream)
+             : cudaLaunchKernel(function, grid, block, parameters, shared_bytes, launch.stream);
+}
+#endif
 
 // Turns an argument into its parameter. Spilled parameters are gathered, and copied to the device together.
 class Spill {
