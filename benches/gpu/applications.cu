@@ -96,9 +96,10 @@ __global__ void smooth(const float* __restrict__ from, float* __restrict__ to, i
     to[at] = 0.25f * (from[at - 1] + from[at + 1] + from[at - n] + from[at + n]);
 }
 
+// `rhs` and `x` are `__restrict__` unless they may be one array.
+template <class Input, class Output>
 __global__ void thomas(const double* __restrict__ a, const double* __restrict__ b, const double* __restrict__ c,
-                       const double* __restrict__ rhs, double* __restrict__ factor, double* __restrict__ x, int plane,
-                       int nz) {
+                       Input rhs, double* __restrict__ factor, Output x, int plane, int nz) {
   int at = thread_x();
   if (at >= plane) return;
   double last_factor = factor[at] = c[at] / (3 + b[at]), last_x = x[at] = rhs[at] / (3 + b[at]);
@@ -147,8 +148,11 @@ extern "C" void pattern_twin(const char* name, void* const* arrays, int n, int m
   } else if (r.is("smooth")) {
     smooth<<<plane, tile>>>(r.floats(0), r.floats(1), n);
   } else if (r.is("thomas")) {
-    thomas<<<blocks(n * n), 256>>>(r.doubles(0), r.doubles(1), r.doubles(2), r.doubles(3), r.doubles(4), r.doubles(5),
-                                   n * n, m);
+    thomas<const double* __restrict__, double* __restrict__><<<blocks(n * n), 256>>>(
+        r.doubles(0), r.doubles(1), r.doubles(2), r.doubles(3), r.doubles(4), r.doubles(5), n * n, m);
+  } else if (r.is("thomas_in_place")) {
+    thomas<const double*, double*><<<blocks(n * n), 256>>>(r.doubles(0), r.doubles(1), r.doubles(2), r.doubles(5),
+                                                           r.doubles(4), r.doubles(5), n * n, m);
   } else {
     r.refuse();
   }

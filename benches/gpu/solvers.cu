@@ -95,6 +95,20 @@ __global__ void compact_derivative(const double* __restrict__ all_u, double* __r
   for (int j = n - 4; j >= 0; --j) last = du[j * pencil] = du[j * pencil] - backward[j] * last;
 }
 
+__global__ void transport_terms(double* __restrict__ rate, const double* __restrict__ speed,
+                                const double* __restrict__ flux, const double* __restrict__ diffusion,
+                                const double* __restrict__ lower, const double* __restrict__ upper,
+                                const double* __restrict__ metric, int n) {
+  int at = blockIdx.x * pencil * n + threadIdx.x;
+  const double first = speed[at], last = speed[at + (n - 1) * pencil];
+  for (int j = 0; j < n; ++j, at += pencil) {
+    const auto joined = [=](double value, int term) {
+      return metric[j + n * term] * (value - first * lower[j + n * term] - last * upper[j + n * term]);
+    };
+    rate[at] = 0.01 * joined(diffusion[at], 2) - 0.5 * (speed[at] * joined(rate[at], 0) + joined(flux[at], 1));
+  }
+}
+
 __global__ void microphysics(const double* __restrict__ water, const double* __restrict__ heat,
                              double* __restrict__ tendency, int levels) {
   const int column = width * levels;
@@ -154,6 +168,9 @@ extern "C" void pattern_twin(const char* name, void* const* arrays, int n, int m
     interface_normal<<<dim3(blocks(n, 32), blocks(n, 8), n), tile>>>(r.doubles(0), r.integers(1), r.doubles(2), n);
   } else if (r.is("compact_derivative")) {
     compact_derivative<<<m, pencil>>>(r.doubles(0), r.doubles(1), r.doubles(2), r.doubles(3), n);
+  } else if (r.is("transport_terms")) {
+    transport_terms<<<m, pencil>>>(r.doubles(0), r.doubles(1), r.doubles(2), r.doubles(3), r.doubles(4), r.doubles(5),
+                                   r.doubles(6), n);
   } else if (r.is("microphysics")) {
     microphysics<<<m, width>>>(r.doubles(0), r.doubles(1), r.doubles(2), n);
   } else {

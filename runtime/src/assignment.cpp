@@ -126,12 +126,13 @@ void copy(const Descriptor& to, Space to_space, const Descriptor& from, Space fr
          static_cast<long long>(size), static_cast<long long>(from.element_size));
   }
   if (count == 0 || size == 0) return;
+  const Layout left = layout_of(to), right = from.rank > 0 ? layout_of(from) : repeated(from.base, size, count);
   const bool is_one_run = (from.rank > 0 || count == 1) && from_space == Space::host && to_space == Space::device &&
-                          layout_of(to).is_contiguous() && layout_of(from).is_contiguous();
-  if (is_one_run && !find_allocation(from.base).base && assign_constant(to.base, from.base, count * size, site)) return;
+                          left.is_contiguous() && right.is_contiguous();
+  if (is_one_run && assign_constant(to.base, from.base, count * size, site)) return;
 
-  const Side target = target_side(layout_of(to), to_space);
-  const Side source = source_side(from.rank > 0 ? layout_of(from) : repeated(from.base, size, count), from_space);
+  const Side target = target_side(left, to_space);
+  const Side source = source_side(right, from_space);
   require_inside(target, name, site);
   require_inside(source, name, site);
   if (from.rank == 0 && count > 1 && !source.is_on_gpu()) return fill_side(target, from.base, size, count, name, site);

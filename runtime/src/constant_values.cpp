@@ -43,6 +43,7 @@ bool assign_constant(void* to, const void* from, std::size_t bytes, const char* 
   const Block variable = registry::starting_at(to);
   if (!variable.is_permanent || variable.is_exposed || variable.tie != Tie::none || variable.bytes != bytes)
     return false;
+  if (find_allocation(from).base) return false;  // queued work may still write it
   {
     const std::lock_guard<std::mutex> lock(constant_values().mutex);
     const auto found = constant_values().by_address.find(to);

@@ -97,25 +97,30 @@ int64_t trips_of(const NestFacts& nest, int first, int end) {
 bool is_worth_batching(const NestFacts& nest, const char* site) {
   const int64_t length = nest.axes[0].trips, last = nest.axes[nest.depth - 1].trips;
   const int64_t section = trips_of(nest, 0, nest.depth - 1);
-  const bool fits =
-      nest.batches_along_rows ? length >= 48 : last >= nest.batch && (nest.depth <= 2 || (section >= 32 && length > 4));
+  bool fits = last >= nest.batch && (nest.depth <= 2 || (section >= 32 && length > 4));
+  if (nest.batches_along_rows) fits = length >= 3 * row_group / 2;
+  if (nest.is(turns)) fits = nest.axes[1].trips >= turning_group * nest.batch;
   if (nest.batch == 1 || !fits) return false;
   return nest.is(reduces) || (section * last > 16 * nest.threads && section * last > resident_threads(site));
 }
 
 // The rows that threads start at, from an axis on.
 int64_t rows_from(int first, const NestFacts& nest, bool is_batched) {
-  if (first >= nest.depth) return 1;
   const int64_t last = nest.axes[nest.depth - 1].trips;
   const bool is_along_last = is_batched && !nest.batches_along_rows;
   return trips_of(nest, first, nest.depth - 1) * (is_along_last ? pieces(last, nest.batch) : last);
+}
+
+// The threads that an axis needs if they take its elements in groups: see `grouped`.
+int64_t grouped_threads(int64_t trips, int64_t group, int64_t batch) {
+  return trips / (group * batch) * group + at_most(trips % (group * batch), group);
 }
 
 // A loop that starts just past 1 skips the rim of an array. Stores of whole sectors are worth a few idle threads.
 int64_t lead_of(const NestFacts& nest) {
   const Counter& first = nest.axes[0];
   const bool skips_rim = first.step == 1 && first.start > 1 && first.start <= 8;
-  return skips_rim && !(nest.batch > 1 && nest.batches_along_rows) ? first.start - 1 : 0;
+  return skips_rim && !nest.batches_along_rows ? first.start - 1 : 0;
 }
 
 // The rows of a tall tile share the cache. A heavy body gains from that for as long as its registers allow.
@@ -158,6 +163,42 @@ void lay_tiles(::dim3 tile, int64_t lead, int64_t columns, int64_t rows, Mapping
   mapping.geometry.block = extents(width, height);
 }
 
+constexpr int64_t sector_bytes = 32;
+
+// The idle threads with which each row's stores start at a sector of memory, or -1 if no number does that. It takes the
+// index to be the first subscript.
+int64_t lead_to_sector(const NestFacts& nest) {
+  int64_t lead = -1;
+  for (const Memory& array : nest.given) {
+    if (!array.is_written || array.descriptor == nullptr) continue;
+    const Descriptor& stored = *array.descriptor;
+    if (nest.axes[0].step != 1 || array.element * turning_group % sector_bytes != 0) return -1;
+    for (int d = 1; d < stored.rank; ++d) {
+      if (stored.dim[d].extent > 1 && stored.dim[d].stride % sector_bytes != 0) return -1;
+    }
+    const std::uint64_t skipped = std::uint64_t(nest.axes[0].start) - std::uint64_t(stored.dim[0].lower);
+    lead = (reinterpret_cast<std::uintptr_t>(stored.base) + skipped * array.element) % sector_bytes / array.element;
+  }
+  return lead;
+}
+
+// A warp that lies along one row of the stores loads from 32 lines of the cache, which takes as many cycles. One of 8 by 4
+// threads loads from 8 and stores to 4, and is as fast as a transpose through shared memory. But it is slow if its stores
+// split sectors.
+void lay_turning_tiles(const NestFacts& nest, const char* site, const void* function, Mapping& mapping) {
+  const int64_t columns = nest.axes[0].trips, lead = lead_to_sector(nest);
+  mapping.up = grouped_threads(nest.axes[1].trips, turning_group, mapping.is_batched ? nest.batch : 1);
+  const int64_t rows = mapping.up * trips_of(nest, 2, nest.depth);
+  if (lead < 0) {
+    const int64_t rim = lead_of(nest);
+    lay_tiles(usual_tile(nest, rim + columns, function, site), rim, columns, rows, mapping);
+    return;
+  }
+  lay_tiles(extents(16, mapping.is_batched ? 8 : 16), lead, columns, rows, mapping);
+  ::dim3& block = mapping.geometry.block;
+  if (block.x % 8 == 0 && block.y % 4 == 0) block = extents(8, block.y, block.x / 8);
+}
+
 // A block that is narrower than a warp splits each load over several rows. It keeps its threads, and gives up depth and
 // height for width.
 void widen(int64_t (&block)[3], int64_t length) {
@@ -181,7 +222,7 @@ constexpr int64_t most_scratch_bytes = int64_t{1} << 30;
 
 // The narrowest gang that has at least so many lanes, or else the widest.
 int64_t gang_width(int64_t lanes) {
-  if (lanes > 32) return pieces(at_most(lanes, 1024), 32) * 32;
+  if (lanes > 32) return rounded_up(at_most(lanes, 1024), 32);
   int64_t width = 1;
   while (width < lanes) width *= 2;
   return width;
@@ -207,6 +248,10 @@ int64_t choose_lanes(int64_t gangs, int64_t trips, const Launch& launch) {
 }
 
 }  // namespace
+
+std::uint64_t wide_reciprocal(int64_t divisor, unsigned shift) {
+  return static_cast<std::uint64_t>(((__uint128_t{1} << (63 + shift)) + divisor - 1) / divisor);
+}
 
 Counter counter(int64_t start, int64_t end, int64_t step, const char* site) {
   using std::uint64_t;
@@ -267,13 +312,12 @@ Mapping map_to_tiles(const NestFacts& nest, const Launch& launch, const void* fu
   if (nest.depth == 1) {
     mapping.tiles = pieces(length, nest.threads * (mapping.is_batched ? nest.batch : 1));
     mapping.geometry.block = extents(at_most(nest.threads, rounded_up(length, 32)));
+  } else if (nest.is(turns)) {
+    lay_turning_tiles(nest, launch.site, function, mapping);
   } else {
     const int64_t rows = rows_from(1, nest, mapping.is_batched);
-    int64_t columns = length;
-    if (mapping.is_batched && nest.batches_along_rows) {
-      const int64_t of_warp = 32 * nest.batch;  // see `walk_tile`
-      columns = length / of_warp * 32 + at_most(length % of_warp, 32);
-    }
+    const bool is_grouped = mapping.is_batched && nest.batches_along_rows;
+    const int64_t columns = is_grouped ? grouped_threads(length, row_group, nest.batch) : length;
     // In a flat tile a batch is of neighbouring rows, so short ones would leave gaps in what a warp loads at once.
     const bool has_gaps = nest.depth == 2 && mapping.is_batched && length < 32;
     const bool wants_height = nest.is(stencil) || transposed_loop(nest.hints) >= 0 || has_gaps;

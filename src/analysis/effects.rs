@@ -73,10 +73,7 @@ impl<'a, 's> Collector<'a, 's> {
                 self.touch(target, Mode::Set, Route::Direct(target));
                 self.effects.behaviour.follows_pointers |= self.program.has_allocatable_parts(target.ty);
             }
-            // What `passes::allocation` makes of `move_alloc`.
-            StmtKind::PointerAssign { target, value, .. }
-                if self.program.whole_variable(target).is_some_and(|moved_to| moved_to.allocatable) =>
-            {
+            StmtKind::PointerAssign { target, value, .. } if self.program.moves_allocation(stmt) => {
                 self.pass(value, Mode::Read);
                 self.note(value, Mode::Redirect, Route::Argument(value));
                 self.pass(target, Mode::Redirect);

@@ -15,6 +15,7 @@
 //! | Can iterations be proved not to? | `independence`, and `linearised` for `a(i + j*nx)` |
 //! | How many trips of a serial loop lie between a store and a load? | `distance` |
 //! | Can a kernel change the bytes of an object? | `objects` |
+//! | Is an operation costly? | `cost` |
 
 mod access;
 mod affine;
@@ -23,6 +24,7 @@ mod calls;
 mod context;
 mod contiguity;
 mod control_flow;
+mod cost;
 mod dependence;
 mod distance;
 mod effects;
@@ -49,6 +51,7 @@ pub use calls::{
 pub use context::{Analysis, Summaries};
 pub use contiguity::{contiguity, keeps_contiguity};
 pub use control_flow::ENTRY;
+pub use cost::is_costly;
 pub use dependence::{Dependence, proven_dependences};
 pub use distance::{Distance, SerialLoop};
 pub use flow::Flow;

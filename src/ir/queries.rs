@@ -1,7 +1,9 @@
 //! Questions that the form of an expression or of a type settles, whatever the program does.
 
 use super::intrinsics::Class;
-use super::{Expr, ExprKind, IntrinsicCall, Program, Role, Shape, Space, Subscript, SymbolId, Type, Variable};
+use super::{
+    Expr, ExprKind, IntrinsicCall, Program, Role, Shape, Space, Stmt, StmtKind, Subscript, SymbolId, Type, Variable,
+};
 
 impl Subscript {
     pub fn is_vector(&self) -> bool {
@@ -157,6 +159,11 @@ impl Program {
     /// The variable or component, when a designator is all of one.
     pub fn whole_variable(&self, designator: &Expr) -> Option<&Variable> {
         self.variable(designator.whole()?)
+    }
+
+    /// Whether it is the pointer assignment that `passes::allocation` makes of `move_alloc`.
+    pub fn moves_allocation(&self, stmt: &Stmt) -> bool {
+        matches!(&stmt.kind, StmtKind::PointerAssign { target, .. } if self.whole_variable(target).is_some_and(|it| it.allocatable))
     }
 
     /// Whether the target of an assignment is an allocatable array that `-Mallocatable=95` keeps as it is allocated.

@@ -191,6 +191,11 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// Whether its storage may be that of another variable, to which a caller or a pointer has given this name too.
+    pub fn may_be_anothers(&self) -> bool {
+        self.pointer || matches!(self.role, Role::Dummy | Role::Result | Role::Associate(_) | Role::CrayPointee(_))
+    }
+
     pub fn new(ty: Type, role: Role) -> Self {
         Variable {
             ty,

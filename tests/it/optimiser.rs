@@ -64,7 +64,9 @@ fn the_shape_of_a_block_follows_what_neighbouring_iterations_read() {
         ("a(i, j) = b(i, j)", "cuf::light>"),
         ("a(i, j) = a(i, j) + b(i + 1, j) - b(i, j)", "cuf::light | cuf::in_place>"),
         ("jm = j - 1; a(i, j) = b(i, j) - b(i, jm)", "cuf::light | cuf::stencil>"),
-        ("a(i, j) = b(j, i)", "cuf::light | cuf::transposed(0)>"),
+        ("a(i, j) = b(j, i)", "cuf::light | cuf::turns | cuf::transposed(0)>"),
+        ("a(i, j) = a(i, j) + b(j, i)", "cuf::light | cuf::in_place | cuf::transposed(0)>"),
+        ("a(i, j) = w(i, j, 1) * w(i, j, 2) + b(j, i)", "cuf::light | cuf::transposed(0)>"),
         ("a(i, j) = w(i, j, 1) + w(i, j, 2) + w(i, j, 3) + w(i, j, 4) + w(i, j, 5)", "cuf::heavy>"),
         ("do m = 1, n; a(i, j) = a(i, j) + b(i, m) * b(m, j); end do", "cuf::heavy | cuf::stencil>"),
         ("do m = 1, 9; w(i, j, m) = v(i - m, j - m, m); end do", "cuf::heavy>"),
@@ -79,6 +81,32 @@ fn the_shape_of_a_block_follows_what_neighbouring_iterations_read() {
         let run = sandbox.write("s.cuf", &source).sh("cuf2cu preview --cuda s.cuf");
         assert!(run.succeeds().stdout.contains(&format!("2, {hints}")), "{body}: {}", run.stdout);
     }
+}
+
+#[test]
+fn a_transpose_gets_its_own_tile_and_the_loop_over_its_fields_is_mapped() {
+    let fields = |statement: &str| format!("do m = 1, 5; {statement}; end do");
+    for (chevrons, body, said) in [
+        ("*, *", fields("w(i, j, m) = v(j, i, m)"), "m is mapped unasked: it repeats a transpose"),
+        ("*, *", fields("w(i, j, m) = v(i, j, m)"), "Mapped j, i to threads"),
+        ("*, *", fields("w(i, j, m) = v(j, i, m) + w(i, j, m - 1)"), "Mapped j, i to threads"),
+        ("*, (8, 8)", "w(i, j, 1) = v(j, i, 1)".to_owned(), "in place of the block given"),
+        ("(4, 4), (8, 8)", "w(i, j, 1) = v(j, i, 1)".to_owned(), "on the grid and block given"),
+        ("*, (8, 8)", "w(i, j, 1) = v(j, i, 1) + threadIdx%x".to_owned(), "on the grid and block given"),
+    ] {
+        let report = report(&format!(
+            "subroutine s(v, w, n)\nuse cudafor\nreal, device :: v(n, n, 5), w(n, n, 0:5)\n\
+             !$cuf kernel do(2) <<<{chevrons}>>>\ndo j = 1, n\ndo i = 1, n\n{body}\nend do\nend do\nend\n"
+        ));
+        assert!(report.contains(said), "{body}: {report}");
+    }
+}
+
+#[test]
+fn tables_that_all_threads_read_give_way_when_registers_are_short() {
+    let terms: Vec<_> = (1..=8).map(|term| format!("own(k + {term}0) * b(i + {term}, k)")).collect();
+    let report = loop_report(&format!("do k = 1, n; a(i, k) = a(i, k) + {}; end do", terms.join(" &\n+ ")));
+    assert!(report.contains("The loads of `a`, `b` are issued for 4 trips"), "{report}");
 }
 
 #[test]

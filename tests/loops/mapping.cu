@@ -37,12 +37,13 @@ __global__ void count(cuf::Nest<Index, Depth, Hints, First> nest, Bounds<Depth> 
   if (Hints & cuf::reduces) cuf::reduce(nest, total.of(sum), last.of(most));
 }
 
+const cuf::Launch chosen = {{any, any, any}, {any, any, any}, 0, nullptr, "mapping.cu:1"};
 int tried = 0;
 int* visits;
 float* last;
 
 template <class Index, unsigned Hints, int Depth, int First = Depth - 1>
-void check(Bounds<Depth> bounds, cuf::Launch launch = {{any, any, any}, {any, any, any}, 0, nullptr, "mapping.cu:1"}) {
+void check(Bounds<Depth> bounds, cuf::Launch launch = chosen, cuf::Given given = {}) {
   const auto kernel = cuf::one_variant("count", CUF_BUILT_FOR, count<Index, Depth, Hints, First>);
   int64_t iterations = 1, total = 7;
   for (int loop = 0; loop < Depth; ++loop) iterations *= bounds.trips(loop);
@@ -50,7 +51,7 @@ void check(Bounds<Depth> bounds, cuf::Launch launch = {{any, any, any}, {any, an
   *last = -1;
 
   cuf::Loop<Depth> loop(launch, bounds.of);
-  loop.run(kernel, {}, bounds, visits, cuf::on_host<cuf::Sum>(&total), cuf::on_device<cuf::Max>(last));
+  loop.run(kernel, given, bounds, visits, cuf::on_host<cuf::Sum>(&total), cuf::on_device<cuf::Max>(last));
 
   bool is_right = visits[most_iterations] == 0;
   for (int64_t i = 0; i < iterations; ++i) is_right = is_right && visits[i] == 1;
@@ -86,6 +87,25 @@ void check_given_blocks() {
   }
 }
 
+// The array that is stored decides the tile: its rows are whole sectors of memory, or are not.
+template <class Index, unsigned Hints>
+void check_turns() {
+  constexpr unsigned hints = Hints | cuf::turns;
+  for (const int64_t pitch : {800, 804}) {
+    cuf::Argument<int, 2> stored{};
+    static_cast<cuf::Descriptor&>(stored) = {reinterpret_cast<char*>(visits), 4, 2, {{-1, 200, 4}, {1, 2, pitch}}};
+    const cuf::Given given = {{"stored", &stored}};
+    for (int n : {3, 24, 301}) {
+      for (int m : {1, 37, 300000 / n + 1})
+        check<Index, hints | cuf::transposed(0), 2>({{0, m - 1, 1, 2, n + 1, 1}}, chosen, given);
+    }
+    check<Index, hints | cuf::transposed(0), 3>({{1, 70, 1, 1, 66, 1, 2, 75, 1}}, chosen, given);
+    check<Index, hints | cuf::transposed(1), 3>({{1, 12001, 1, 1, 5, 1, 1, 5, 1}}, chosen, given);
+    check<Index, hints | cuf::transposed(1) | cuf::stepped, 4, 2>({{1, 11, 1, 129, 1, -2, 1, 81, 1, 1, 5, 1}}, chosen,
+                                                                  given);
+  }
+}
+
 void check_configurations() {
   const cuf::Launch launches[] = {{{1, 1, 1}, {1, 1, 1}, 0, nullptr, "mapping.cu:2"},
                                   {{any, any, any}, {32, 8, 1}, 0, nullptr, "mapping.cu:3"},
@@ -118,6 +138,8 @@ int main() {
   check<int, cuf::light | cuf::stepped, 3, 0>({{90, 1, -1, 1, 120, 2, 0, 200, 3}});
   check<int, cuf::light | cuf::reduces, 5, 2>({{1, 9, 1, 1, 4, 1, 1, 37, 1, 1, 3, 1, 1, 5, 1}});
   check<int64_t, cuf::reduces | cuf::stepped, 1>({{5000000000, 9000000000, 1000003}});
+  check_turns<int, cuf::light>();
+  check_turns<int64_t, cuf::heavy>();
   check_configurations();
   std::printf("%d nests\n", tried);
 }

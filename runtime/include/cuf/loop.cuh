@@ -54,25 +54,25 @@ class Loop {
   template <class Fast, class General, class... Arguments>
   void run(const Variants<Fast, General>& kernel, Given given, const Arguments&... arguments) {
     announce(kernel, launch_, given);
-    if (suits_fast(kernel, given)) return run_variant(kernel, kernel.fast, arguments...);
+    if (suits_fast(kernel, given)) return run_variant(kernel, kernel.fast, given, arguments...);
     keeps_order_ = needs_arrays_apart_ && !are_apart(given);
-    run_variant(kernel, kernel.general, arguments...);
+    run_variant(kernel, kernel.general, given, arguments...);
   }
 
  private:
   template <class Index, unsigned Hints, int First, class... Parameters, class... Arguments>
-  void run_variant(const Kernel& kernel, void (*function)(Nest<Index, Depth, Hints, First>, Parameters...),
+  void run_variant(const Kernel& kernel, void (*function)(Nest<Index, Depth, Hints, First>, Parameters...), Given given,
                    Arguments... arguments) const {
     if (sizeof(Index) == 4) require_32_bits();
     Nest<Index, Depth, Hints, First> nest{};
     Launch asked = launch_;
     for (int axis = 0; axis < 3 && keeps_order_; ++axis) asked.grid[axis] = asked.block[axis] = 1;
-    const detail::Geometry geometry = detail::plan(nest, counters_, asked, address_of(function));
+    const detail::Geometry geometry = detail::plan(nest, counters_, given, asked, address_of(function));
     run_planned(kernel, launch_, geometry, function, nest, arguments...);
   }
 
   template <class Index, unsigned Hints, int First, class... Parameters, class... Arguments>
-  void run_variant(const Kernel& kernel, void (*function)(Gangs<Index, Depth, Hints, First>, Parameters...),
+  void run_variant(const Kernel& kernel, void (*function)(Gangs<Index, Depth, Hints, First>, Parameters...), Given,
                    Arguments... arguments) const {
     if (sizeof(Index) == 4) require_32_bits();
     Gangs<Index, Depth, Hints, First> nest{};

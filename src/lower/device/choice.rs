@@ -33,7 +33,7 @@ pub fn variant(context: &Context, routine: Routine, parameters: &[KernelParamete
         || loads_ahead(routine)
         || !context.unwritten_components(routine).is_empty();
     // Checked code is slow anyway, and compiles in half the time with one variant.
-    if gains && !context.checked { Variant::Inherited } else { Variant::General }
+    if gains && !context.program.checks_bounds { Variant::Inherited } else { Variant::General }
 }
 
 /// Whether the fast variant takes the allocatable components of objects to lie apart.

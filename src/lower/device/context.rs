@@ -53,8 +53,6 @@ type Memo<T> = RefCell<HashMap<ScopeId, Rc<T>>>;
 /// Lasts while one `.cu` or header is lowered.
 pub struct Context<'p> {
     pub program: &'p Program,
-    /// `-Mbounds`.
-    pub checked: bool,
     /// Messages name Fortran's lines. Without, an edit above a kernel leaves its text as it was.
     pub names_lines: bool,
     summaries: Summaries,
@@ -81,8 +79,7 @@ impl<'p> Context<'p> {
     pub fn new(program: &'p Program, options: Options) -> Self {
         Context {
             program,
-            checked: options.checked,
-            names_lines: options.checked || options.line_markers,
+            names_lines: program.checks_bounds || options.line_markers,
             summaries: Summaries::new(VisibleBodies::Headers),
             recursive: Memo::default(),
             usages: Memo::default(),
@@ -177,7 +174,7 @@ impl<'p> Context<'p> {
             let may_have_variants = kernel.nest.is_none()
                 && scope.target.is_kernel()
                 && procedure.is_some_and(|procedure| procedure.binding_label.is_none());
-            if self.checked || !may_have_variants || !self.reach(kernel).behaviour.follows_pointers {
+            if self.program.checks_bounds || !may_have_variants || !self.reach(kernel).behaviour.follows_pointers {
                 return Vec::new();
             }
             let Some(stores) = Stores::of(self.analysis(), kernel) else { return Vec::new() };
@@ -203,7 +200,8 @@ impl<'p> Context<'p> {
         remembered(&self.reaches, routine.scope, || {
             let (program, usage) = (self.program, self.usage(routine));
             let procedures = self.analysis().reached_by(routine);
-            let mut reach = Reach { behaviour: usage.behaviour, may_fault: self.checked, ..Reach::default() };
+            let mut reach =
+                Reach { behaviour: usage.behaviour, may_fault: self.program.checks_bounds, ..Reach::default() };
             let mut data = Vec::new();
             for each in procedures.iter().map(|&scope| Routine::procedure(program, scope)).chain([routine]) {
                 let (usage, frame) = (self.usage(each), self.frame(each));

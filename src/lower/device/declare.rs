@@ -231,7 +231,7 @@ impl Lowerer<'_, '_> {
             self.emit(identifier(name).assign(area.method("place", [identifier(name)])));
             call("cuf::size", [identifier(name)]).times(Cpp::Integer(byte_size(self.program, variable.ty) as i64))
         };
-        if self.context.checked {
+        if self.context.program.checks_bounds {
             let address = if variable.shape.rank() == 0 {
                 identifier(name).address_of()
             } else {

@@ -113,7 +113,7 @@ impl<'p> Lowerer<'_, 'p> {
                 }
                 let holder = self.holder(expr);
                 match representation(self.program, *symbol) {
-                    Representation::Pointer if self.context.checked => {
+                    Representation::Pointer if self.context.program.checks_bounds => {
                         call("cuf::checked_target", [holder, self.reference(expr)])
                     }
                     Representation::Pointer => holder.dereference(),
@@ -159,7 +159,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Whether `-Mbounds` checks the subscripts of an array: those of the user's own.
     fn is_checked(&self, array: &Expr) -> bool {
-        self.context.checked && self.variable_of(array.root()).is_none_or(|root| root.temporary.is_none())
+        self.context.program.checks_bounds && self.variable_of(array.root()).is_none_or(|root| root.temporary.is_none())
     }
 
     /// `{"file:line", "name"}` for checked mode.

@@ -110,7 +110,7 @@ pub fn lower(
     };
     let stub = stub::launcher(context, kernel, Launch::Loop(nest), &mut this.required, &mut this.errors);
     let head = FunctionHead::new(&[Specifier::Static, Specifier::Global], CppType::Void, name, declared);
-    let mut notes = notes(program, nest, &traffic);
+    let mut notes = notes(program, &this.reach, nest, &traffic);
     notes.extend(parameters::object_notes(context, routine));
     if nest.gang().is_some() && !has_lanes {
         notes.push(
@@ -219,21 +219,36 @@ fn is_combined(capture: &Capture) -> bool {
     matches!(capture.role, CaptureRole::Reduction(_) | CaptureRole::LastValue { is_set: Some(_), .. })
 }
 
+fn knows_threads(reach: &Reach, nest: &ParallelLoop) -> bool {
+    nest.lanes.is_some()
+        || reach.behaviour.reads_thread_indices
+        || matches!(reach.behaviour.sync, Sync::Barrier | Sync::Fence)
+}
+
+/// Whether it is a transpose that gets the tile made for one. No block that the user can give is as fast.
+fn turns(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> bool {
+    let is_ours_to_tile = nest.gang().is_none() && nest.ordered_levels.is_empty() && !knows_threads(reach, nest);
+    is_ours_to_tile
+        && !(is_as_written(nest) && nest.config.grid.is_given())
+        && traffic.is_mostly_transposed
+        && !(traffic.shares_rows || traffic.updates_in_place || nest.captures.iter().any(is_combined))
+}
+
 /// Those of `cuf/loop/hints.cuh` that say how to spread the iterations.
 fn hints(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic, variant: Variant) -> Vec<Cpp> {
     let is_one = |step: &Expr| matches!(step.unconverted().kind, ExprKind::Literal(Constant::Integer(1)));
-    let has_own_tiles = nest.gang().is_none() && !is_as_written(nest);
-    let knows_threads = nest.lanes.is_some()
-        || reach.behaviour.reads_thread_indices
-        || matches!(reach.behaviour.sync, Sync::Barrier | Sync::Fence);
+    let turns = turns(reach, nest, traffic);
+    let follows_chevrons = is_as_written(nest) && !turns;
+    let has_own_tiles = nest.gang().is_none() && !follows_chevrons;
     let plain = [
         (if traffic.is_light { "cuf::light" } else { "cuf::heavy" }, true),
         ("cuf::reduces", nest.captures.iter().any(is_combined)),
         ("cuf::stepped", nest.loops.iter().any(|counter| counter.step.as_ref().is_some_and(|step| !is_one(step)))),
         ("cuf::in_place", traffic.is_light && traffic.updates_in_place),
         ("cuf::stencil", has_own_tiles && traffic.shares_rows),
-        (if nest.config.grid.is_given() { "cuf::as_written" } else { "cuf::given_block" }, is_as_written(nest)),
-        ("cuf::threaded", nest.gang().is_none() && knows_threads),
+        (if nest.config.grid.is_given() { "cuf::as_written" } else { "cuf::given_block" }, follows_chevrons),
+        ("cuf::turns", turns),
+        ("cuf::threaded", nest.gang().is_none() && knows_threads(reach, nest)),
     ];
     let mut hints: Vec<_> = plain.into_iter().filter(|(_, holds)| *holds).map(|(hint, _)| identifier(hint)).collect();
 
@@ -263,14 +278,20 @@ fn must_start_late(program: &Program, reach: &Reach, nest: &ParallelLoop, parame
 }
 
 /// What `-Minfo` says about the loop.
-fn notes(program: &Program, nest: &ParallelLoop, traffic: &Traffic) -> Vec<String> {
-    let mut notes = vec![mapping_note(program, nest, traffic)];
+fn notes(program: &Program, reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> Vec<String> {
+    let turns = turns(reach, nest, traffic);
+    let mut notes = vec![mapping_note(program, nest, traffic, is_as_written(nest) && !turns)];
+    if turns {
+        let instead = if is_as_written(nest) { ", in place of the block given" } else { "" };
+        notes.push(format!("It transposes an array, and gets a tile for that{instead}."));
+    }
     if nest.has_added_loop
         && let Some(added) = nest.loops.last()
     {
         let index = &program[added.index].name;
-        notes
-            .push(format!("Of these, {index} is mapped unasked: it runs along memory, and its trips are independent."));
+        let gain =
+            if traffic.along_memory + 1 == nest.loops.len() { "runs along memory" } else { "repeats a transpose" };
+        notes.push(format!("Of these, {index} is mapped unasked: it {gain}, and its trips are independent."));
     }
     notes.extend(nest.vector.iter().flat_map(|vector| vector.notes.clone()));
     // What follows the gang was made up with it.
@@ -311,7 +332,7 @@ fn notes(program: &Program, nest: &ParallelLoop, traffic: &Traffic) -> Vec<Strin
     notes
 }
 
-fn mapping_note(program: &Program, nest: &ParallelLoop, traffic: &Traffic) -> String {
+fn mapping_note(program: &Program, nest: &ParallelLoop, traffic: &Traffic, follows_chevrons: bool) -> String {
     let indices = |is_ordered: bool| -> Vec<&str> {
         let levels =
             nest.loops.iter().enumerate().filter(|(level, _)| nest.ordered_levels.contains(level) == is_ordered);
@@ -325,7 +346,7 @@ fn mapping_note(program: &Program, nest: &ParallelLoop, traffic: &Traffic) -> St
         Some(innermost) if !ordered.is_empty() => {
             (format!("each of which runs {} in order", ordered.join(", ")), innermost)
         }
-        Some(innermost) if is_as_written(nest) => ("on the grid and block given".to_owned(), innermost),
+        Some(innermost) if follows_chevrons => ("on the grid and block given".to_owned(), innermost),
         Some(innermost) => {
             let count = if traffic.is_light { "several iterations" } else { "one iteration" };
             (format!("{count} a thread"), mapped.get(traffic.along_memory).unwrap_or(innermost))

@@ -2,8 +2,6 @@
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// `-Mbounds`.
-    pub checked: bool,
     /// The output follows Fortran's line numbers anyway.
     pub line_markers: bool,
 }

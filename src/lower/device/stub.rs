@@ -23,7 +23,7 @@ use crate::cpp::{
     StubKind, braces, call, declare, identifier, template,
 };
 use crate::diag::Span;
-use crate::ir::{CaptureRole, ParallelLoop, Program, Stmt, StmtKind, SymbolId, any_statement};
+use crate::ir::{CaptureRole, ParallelLoop, Program, Stmt, SymbolId, any_statement};
 use crate::lower::abi;
 
 /// All that a stub must know of its kernel.
@@ -71,7 +71,7 @@ pub fn launcher(
         passed.unread_marks = marks.flatten().collect();
     }
     for parameter in kernel.parameters {
-        passed.add(&mut types, parameter, context.checked);
+        passed.add(&mut types, parameter, context.program.checks_bounds);
     }
 
     if may_move_allocation(program, kernel.routine, &reach) {
@@ -155,13 +155,9 @@ pub fn launcher(
     Stub { name: kernel.stub_name, accessors, preparations, kind }
 }
 
-/// Whether the kernel may give the memory of a component another name. `passes::allocation` has made a pointer assignment of
-/// each `move_alloc`.
+/// Whether the kernel may give the memory of a component another name.
 fn may_move_allocation(program: &Program, kernel: Routine, reach: &Reach) -> bool {
-    let is_move = |stmt: &Stmt| {
-        matches!(&stmt.kind, StmtKind::PointerAssign { target, .. }
-            if program.whole_variable(target).is_some_and(|moved_to| moved_to.allocatable))
-    };
+    let is_move = |stmt: &Stmt| program.moves_allocation(stmt);
     let mut bodies = reach.procedures.iter().map(|&scope| program[scope].body.as_slice()).chain([kernel.body]);
     let is_given_objects = || {
         let mut given = own_symbols(program, kernel.scope).into_iter().chain(reach.data.iter().copied());

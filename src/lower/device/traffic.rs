@@ -5,12 +5,11 @@
 use std::collections::HashSet;
 
 use super::layout::byte_size;
-use crate::analysis::{Access, Analysis, Effects, Inliner, Route, each_expr};
+use crate::analysis::{Access, Analysis, Effects, Inliner, Route, each_expr, is_costly};
 use crate::ir::{
-    Expr, ExprKind, LoopControl, Operator, ParallelLoop, Program, Stmt, StmtKind, Subscript, SymbolId, Temporary, Type,
+    Expr, ExprKind, LoopControl, ParallelLoop, Program, Stmt, StmtKind, Subscript, SymbolId, Temporary, Type,
     walk_statements,
 };
-use crate::sema::fold;
 
 /// A body with more array references than this keeps a thread busy by itself.
 const LIGHT_REFERENCES: usize = 12;
@@ -23,6 +22,8 @@ pub struct Traffic {
     pub along_memory: usize,
     /// Another loop, whose index is the first subscript of some other array.
     pub transposed: Option<usize>,
+    /// At least half of the elements that it reads are along that other loop.
+    pub is_mostly_transposed: bool,
     /// Iterations that differ in another index than that along memory may read the same elements.
     pub shares_rows: bool,
     pub updates_in_place: bool,
@@ -60,15 +61,21 @@ impl Traffic {
             matches!(access.route, Route::Argument(array) if array.rank > 1 && is_given(nest, array))
                 || matches!(access.route, Route::Callee) && !access.place.steps.is_empty()
         };
+        let transposed = along_threads.find_map(|it| it.first_loop(&loops).filter(|&level| level != along_memory));
+        let streams = distinct_variables(&reads, &mapped);
+        let turned =
+            streams.iter().filter(|read| transposed.is_some() && read.first_loop(&loops) == transposed).count();
         Traffic {
             along_memory,
-            transposed: along_threads.find_map(|it| it.first_loop(&loops).filter(|&level| level != along_memory)),
+            transposed,
+            is_mostly_transposed: turned > 0
+                && 2 * turned >= streams.iter().filter(|it| it.subscripts.len() > 1).count(),
             shares_rows: loops.len() > 1
                 && (effects.accesses.iter().filter(|it| it.mode.reads_value()).any(is_unseen)
                     || share_rows(&reads, &rows, &mapped, &serial_indices(&body))),
             updates_in_place: updates_in_place(analysis, &nest.body),
             is_light: is_short(analysis.program, nest)
-                && bytes_from_memory(analysis.program, &reads, &mapped) <= LIGHT_BYTES,
+                && streams.iter().map(|read| byte_size(analysis.program, read.element.ty)).sum::<u64>() <= LIGHT_BYTES,
         }
     }
 }
@@ -156,7 +163,7 @@ fn most_often_first(references: &[Reference], loops: &[Followers]) -> usize {
 
 /// They do in `u(i, j - 1) + u(i, j)`, in `u(i, j + m)` for several `m`, and in a product's `a(i, m)`.
 fn share_rows(reads: &[&Reference], rows: &Followers, mapped: &Followers, serial: &Followers) -> bool {
-    let mut first_reads: Vec<&Reference> = Vec::new();
+    let first_reads = distinct_variables(reads, mapped);
     for &read in reads {
         let moves_row = read.subscripts.iter().any(|subscript| names(subscript, rows) && names(subscript, serial));
         // The directions of a lattice, as in `f(i, j - ey(q), q)`, have their own elements.
@@ -164,10 +171,7 @@ fn share_rows(reads: &[&Reference], rows: &Followers, mapped: &Followers, serial
         if moves_row && !picks_variable || read.subscripts.len() > 1 && !read.names(rows) {
             return true;
         }
-        let Some(first) = first_reads.iter().find(|first| is_same_variable(first, read, mapped)) else {
-            first_reads.push(read);
-            continue;
-        };
+        let Some(first) = first_reads.iter().find(|first| is_same_variable(first, read, mapped)) else { continue };
         let mut pairs = first.subscripts.iter().zip(read.subscripts);
         if pairs.any(|(one, other)| (names(one, rows) || names(other, rows)) && index_of(one) != index_of(other)) {
             return true;
@@ -183,15 +187,15 @@ fn is_same_variable(one: &Reference, other: &Reference, mapped: &Followers) -> b
         && pairs.all(|(one, other)| names(one, mapped) || names(other, mapped) || index_of(one) == index_of(other))
 }
 
-/// Of one iteration. The other elements of a stencil come from the cache.
-fn bytes_from_memory(program: &Program, reads: &[&Reference], mapped: &Followers) -> u64 {
+/// The first read of each variable. The other elements of a stencil come from the cache.
+fn distinct_variables<'r, 'a>(reads: &[&'r Reference<'a>], mapped: &Followers) -> Vec<&'r Reference<'a>> {
     let mut distinct: Vec<&Reference> = Vec::new();
     for read in reads {
         if !distinct.iter().any(|known| is_same_variable(known, read, mapped)) {
             distinct.push(read);
         }
     }
-    distinct.iter().map(|read| byte_size(program, read.element.ty)).sum()
+    distinct
 }
 
 /// Whether the body's assignments read an array that they also write.
@@ -239,10 +243,7 @@ fn is_short(program: &Program, nest: &ParallelLoop) -> bool {
             0 if expr.rank == 0 => references += 1,
             running => is_heavy |= running < subscripts.len(),
         },
-        ExprKind::Call(_) => is_heavy = true,
-        ExprKind::Binary(Operator::Power, _, exponent) => is_heavy |= fold::integer(program, exponent).is_none(),
-        ExprKind::Intrinsic(call) => is_heavy |= !call.row.is_cheap(),
-        _ => {}
+        _ => is_heavy |= is_costly(program, expr),
     });
     !is_heavy && references <= LIGHT_REFERENCES
 }

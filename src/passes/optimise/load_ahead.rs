@@ -14,16 +14,18 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    apply, constant_step, constant_trips, counter_of, each_node, is_given_element, quoted, registers, sure_reads,
+    any_node, apply, constant_step, constant_trips, counter_of, is_given_element, may_move_loads, quoted, registers,
+    size, sure_reads,
 };
 use crate::analysis::{
-    Access, Analysis, Distance, ENTRY, Effects, Place, SerialLoop, component_of_element, holds_jump, jump_targets,
+    Access, Analysis, Distance, ENTRY, Effects, Place, SerialLoop, component_of_element, holds_jump, is_costly,
+    jump_targets,
 };
 use crate::diag::{Code, Diagnostic};
 use crate::ir::intrinsics::Sync;
 use crate::ir::{
-    Counter, Expr, ExprId, ExprKind, Label, Operator, Program, Role, Shape, Space, Stmt, StmtKind, Subscript, SymbolId,
-    Tuning, Type, walk_statements,
+    Counter, Expr, ExprId, ExprKind, Label, Program, Role, Shape, Space, Stmt, StmtKind, Subscript, SymbolId, Tuning,
+    Type, walk_statements,
 };
 use crate::passes::rewriter::DeviceRoutine;
 use crate::sema::fold;
@@ -33,15 +35,17 @@ const STRIP_LENGTH: i64 = 4;
 const FEWEST_TRIPS: i64 = 8;
 /// For the early loads. A loop that needs more has enough loads in each trip to keep the memory busy.
 const MOST_REGISTERS: i64 = 56;
-/// In nodes of expressions. A longer body has enough arithmetic to hide the wait.
-const LARGEST_BODY: usize = 200;
+/// In nodes of expressions. A longer body needs most of the registers for itself.
+const LARGEST_SHORT_BODY: usize = 200;
+const MOST_REGISTERS_OF_LONG_BODY: i64 = 16;
+/// A longer body has enough arithmetic to hide the wait.
+const LARGEST_BODY: usize = 400;
 const LONGEST_IN_REGISTERS: i64 = 32;
 const LARGEST_STEP: i64 = 1024;
 
 pub fn run(routine: &mut DeviceRoutine, mut body: Vec<Stmt>) -> Vec<Stmt> {
     let program = &*routine.program;
-    let has_gangs = routine.nest.as_ref().is_some_and(|nest| nest.gang().is_some());
-    if program.checks_bounds || has_gangs || !program[routine.scope].target.is_kernel() {
+    if !may_move_loads(routine) {
         return body;
     }
     let mut loops = Vec::new();
@@ -158,10 +162,14 @@ fn plan<'a>(
         };
         loads.retain(|load| is_stored(load.element) && (is_marked || is_strided(load.element)));
     }
-    if needed_registers(&loads, length)? > MOST_REGISTERS {
+    let most_registers = if size(body) <= LARGEST_SHORT_BODY { MOST_REGISTERS } else { MOST_REGISTERS_OF_LONG_BODY };
+    if needed_registers(&loads, length)? > most_registers {
         keep_leading(&serial, &mut loads, length);
     }
-    (1..=MOST_REGISTERS).contains(&needed_registers(&loads, length)?).then_some((length, loads))
+    if needed_registers(&loads, length)? > most_registers {
+        loads.retain(|load| !is_table_entry(program, load.element, counter.index));
+    }
+    (1..=most_registers).contains(&needed_registers(&loads, length)?).then_some((length, loads))
 }
 
 fn needed_registers(loads: &[Load], length: i64) -> Option<i64> {
@@ -179,26 +187,24 @@ fn keep_leading<'a>(serial: &SerialLoop<'_, 'a>, loads: &mut Vec<Load<'a>>, leng
     });
 }
 
+/// Whether it is like `weight(k)`. All threads read the same few of those, so they are in the cache.
+fn is_table_entry(program: &Program, element: &Expr, index: SymbolId) -> bool {
+    let is_another_variable = |part: &Expr| part.whole().is_some_and(|name| name != index);
+    !is_local_element(program, element) && !element.subscript_list().iter().any(|it| it.any(&is_another_variable))
+}
+
 /// Whether a loop's body is a few assignments, perhaps under conditions, with no costly function.
 fn is_short_arithmetic(program: &Program, body: &[Stmt]) -> bool {
-    let (mut size, mut is_plain) = (0, true);
+    let mut is_plain = true;
     walk_statements(body, &mut |stmt| {
         is_plain &=
             matches!(stmt.kind, StmtKind::Assign { .. } | StmtKind::If(_) | StmtKind::Continue | StmtKind::EndLabel);
     });
-    if !is_plain || holds_jump(body) {
-        return false;
-    }
-    each_node(body, &mut |expr| {
-        size += 1;
-        is_plain &= match &expr.kind {
-            ExprKind::Call(_) => false,
-            ExprKind::Intrinsic(call) => call.row.is_cheap() || call.row.name.ends_with("sqrt"),
-            ExprKind::Binary(Operator::Power, _, exponent) => fold::integer(program, exponent).is_some(),
-            _ => true,
-        };
-    });
-    is_plain && size <= LARGEST_BODY
+    let is_root = |expr: &Expr| matches!(&expr.kind, ExprKind::Intrinsic(call) if call.row.name.ends_with("sqrt"));
+    is_plain
+        && !holds_jump(body)
+        && size(body) <= LARGEST_BODY
+        && !any_node(body, |expr| is_costly(program, expr) && !is_root(expr))
 }
 
 /// Whether the index is an ordinary local, so that a copy can stand for it within the loop.

@@ -13,8 +13,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{apply, each_node, is_given_element, quoted, registers, sure_reads};
-use crate::analysis::{Analysis, jump_targets};
+use super::{any_node, apply, is_given_element, may_move_loads, quoted, registers, size, sure_reads};
+use crate::analysis::{Analysis, is_costly, jump_targets};
 use crate::diag::{Code, Diagnostic};
 use crate::ir::intrinsics::Sync;
 use crate::ir::{
@@ -30,10 +30,7 @@ const MOST_REGISTERS: i64 = 24;
 
 pub fn run(routine: &mut DeviceRoutine, mut body: Vec<Stmt>) -> Vec<Stmt> {
     let program = &*routine.program;
-    let has_gangs = routine.nest.as_ref().is_some_and(|nest| nest.gang().is_some());
-    let mut size = 0;
-    each_node(&body, &mut |_| size += 1);
-    if program.checks_bounds || has_gangs || size > LARGEST_BODY || !program[routine.scope].target.is_kernel() {
+    if !may_move_loads(routine) || size(&body) > LARGEST_BODY {
         return body;
     }
     let analysis = Analysis::new(program, routine.facts.summaries);
@@ -57,20 +54,18 @@ fn plan<'a>(analysis: Analysis, scope: ScopeId, statements: &'a [Stmt]) -> Optio
     let program = analysis.program;
     let (before, rest) = statements.split_at(statements.iter().position(|stmt| is_slow(program, stmt))?);
     let mut values = copies(program, before);
-    values.retain(|local| is_used_in(rest, local) && local.root().is_some_and(|it| program[it].scope == scope));
+    values.retain(|local| {
+        any_node(rest, |part| part == local) && local.root().is_some_and(|it| program[it].scope == scope)
+    });
     values.extend(later_elements(analysis, rest));
     let needed: i64 = values.iter().map(|value| registers_of(program, value)).sum::<Option<_>>()?;
-    let is_held_back = |value: &Expr| !mentions(&rest[0], value);
+    let is_held_back = |value: &Expr| value.rank > 0 || !any_node(&rest[..1], |part| part == value);
     (needed <= MOST_REGISTERS && values.iter().any(is_held_back)).then_some((&rest[0], values))
 }
 
 /// The statements of a kernel that ends with `if (i <= n) then`, or else all of them.
 fn within_bounds_test(body: &[Stmt]) -> &[Stmt] {
-    let has_loaded = |before: &[Stmt]| {
-        let mut has_element = false;
-        each_node(before, &mut |expr| has_element |= matches!(expr.kind, ExprKind::Index { .. }));
-        has_element
-    };
+    let has_loaded = |before: &[Stmt]| any_node(before, |expr| matches!(expr.kind, ExprKind::Index { .. }));
     match body.split_last() {
         Some((Stmt { kind: StmtKind::If(arms), .. }, before)) if arms.len() == 1 && !has_loaded(before) => {
             within_bounds_test(&arms[0].body)
@@ -80,28 +75,13 @@ fn within_bounds_test(body: &[Stmt]) -> &[Stmt] {
 }
 
 fn is_slow(program: &Program, stmt: &Stmt) -> bool {
-    let has_branch = |expr: &Expr| match &expr.kind {
-        ExprKind::Call(_) => true,
-        ExprKind::Intrinsic(call) => !call.row.is_cheap(),
-        ExprKind::Binary(Operator::Divide, ..) => !matches!(expr.ty, Type::Integer(_)),
-        ExprKind::Binary(Operator::Power, _, exponent) => fold::integer(program, exponent).is_none(),
-        _ => false,
+    let has_branch = |expr: &Expr| {
+        is_costly(program, expr)
+            || matches!(expr.kind, ExprKind::Binary(Operator::Divide, ..)) && !matches!(expr.ty, Type::Integer(_))
     };
     let mut is_slow = matches!(stmt.kind, StmtKind::Call(_));
     stmt.operands(&mut |operand| is_slow |= operand.any(&has_branch));
     is_slow && stmt.bodies().is_empty()
-}
-
-fn is_used_in(statements: &[Stmt], local: &Expr) -> bool {
-    let mut is_used = false;
-    each_node(statements, &mut |part| is_used |= part == local);
-    is_used
-}
-
-fn mentions(stmt: &Stmt, value: &Expr) -> bool {
-    let mut is_mentioned = false;
-    stmt.operands(&mut |operand| is_mentioned |= value.rank == 0 && operand.any(&|part| part == value));
-    is_mentioned
 }
 
 /// The locals to which some statements copy device memory: a scalar, or an array in a loop.

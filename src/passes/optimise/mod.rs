@@ -17,7 +17,14 @@ use crate::ir::{
     Counter, Expr, ExprKind, LoopControl, Operator, Program, Role, Space, Stmt, StmtId, StmtKind, Tuning, Type,
     walk_statements,
 };
+use crate::passes::rewriter::DeviceRoutine;
 use crate::sema::fold;
+
+/// Only the fast variant of a kernel knows that its arrays lie apart. Checked code has none, and a gang's lanes share memory.
+fn may_move_loads(routine: &DeviceRoutine) -> bool {
+    let has_gangs = routine.nest.as_ref().is_some_and(|nest| nest.gang().is_some());
+    routine.program[routine.scope].target.is_kernel() && !routine.program.checks_bounds && !has_gangs
+}
 
 fn counter_of(stmt: &Stmt) -> Option<&Counter> {
     match &stmt.kind {
@@ -48,6 +55,19 @@ fn registers(ty: Type) -> Option<i64> {
 /// Visits every part of every expression of some statements, with those nested in them.
 fn each_node<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(&'a Expr)) {
     walk_statements(body, &mut |stmt| stmt.operands(&mut |operand| operand.walk(visit)));
+}
+
+fn any_node(body: &[Stmt], test: impl Fn(&Expr) -> bool) -> bool {
+    let mut is_found = false;
+    each_node(body, &mut |expr| is_found |= test(expr));
+    is_found
+}
+
+/// In nodes of expressions.
+fn size(body: &[Stmt]) -> usize {
+    let mut nodes = 0;
+    each_node(body, &mut |_| nodes += 1);
+    nodes
 }
 
 /// Whether it is a number in an array of device memory that the launch is given, and so tests for overlap.

@@ -12,15 +12,15 @@
 
 use super::nest::{self, Mapping, Nest};
 use super::scalars::Local;
-use crate::analysis::{Access, Analysis, Effects, Independence, Inliner, Mode};
+use crate::analysis::{Access, Analysis, Effects, Independence, Inliner, Mode, is_costly};
 use crate::ir::intrinsics::{Class, Inquiry, Sync};
 use crate::ir::{
-    Counter, DirectedLoop, Expr, ExprKind, LoopControl, Operator, Program, Role, Space, Stmt, StmtKind, Subscript,
-    SymbolId, Variable,
+    Counter, DirectedLoop, Expr, ExprKind, LoopControl, Operator, Program, Space, Stmt, StmtKind, Subscript, SymbolId,
+    Variable,
 };
 use crate::sema::fold;
 
-/// The mapping with the loop just inside the directive's own, if that runs along memory.
+/// The mapping with the loop just inside the directive's own, if that runs along memory or repeats a transpose.
 pub fn wider_mapping(analysis: Analysis, directed: &DirectedLoop, locals: &[Local]) -> Option<Mapping> {
     if directed.region.is_some() || directed.config.has_extents() {
         return None;
@@ -33,7 +33,7 @@ pub fn wider_mapping(analysis: Analysis, directed: &DirectedLoop, locals: &[Loca
         }
         outer = outer.loop_body().iter().find(|stmt| !stmt.counters().is_empty())?;
     }
-    let position = outer.loop_body().iter().position(|stmt| !is_cheap_to_repeat(stmt))?;
+    let position = outer.loop_body().iter().position(|stmt| !is_cheap_to_repeat(analysis.program, stmt))?;
     let inner = &outer.loop_body()[position];
     let StmtKind::Do { control: LoopControl::Counted(counter), body, .. } = &inner.kind else { return None };
     let inside = analysis.body_effects(body);
@@ -41,7 +41,7 @@ pub fn wider_mapping(analysis: Analysis, directed: &DirectedLoop, locals: &[Loca
     let has_constant_step = counter.step.as_ref().is_none_or(|step| fold::integer(analysis.program, step).is_some());
     if !has_constant_step
         || !counter.bounds().all(|bound| is_plain_bound(analysis.program, bound))
-        || !runs_along_memory(&inside, counter, &indices)
+        || !(runs_along_memory(&inside, counter, &indices) || repeats_transpose(&inside, counter, &indices))
         || may_overwrite_earlier_reads(analysis, outer, position, &inside)
     {
         return None;
@@ -70,14 +70,10 @@ pub fn is_independent(analysis: Analysis, nest: &Nest) -> bool {
 }
 
 /// Each trip of the inner loop will do the statements before it again.
-pub fn is_cheap_to_repeat(stmt: &Stmt) -> bool {
+pub fn is_cheap_to_repeat(program: &Program, stmt: &Stmt) -> bool {
     let StmtKind::Assign { target, value } = &stmt.kind else { return false };
-    let is_costly = |part: &Expr| match &part.kind {
-        ExprKind::Call(_) => true,
-        ExprKind::Intrinsic(call) => !call.row.is_cheap(),
-        _ => part.rank > 0 && part.whole().is_none(),
-    };
-    target.rank == 0 && !value.any(&is_costly)
+    let is_section = |part: &Expr| part.rank > 0 && part.whole().is_none();
+    target.rank == 0 && !value.any(&|part| is_costly(program, part) || is_section(part))
 }
 
 /// Whether the loop at `position` may store to what the mask of `outer` or a statement before the loop has read, because
@@ -90,7 +86,7 @@ fn may_overwrite_earlier_reads(analysis: Analysis, outer: &Stmt, position: usize
     }
     let may_be_anothers = |access: &Access| {
         let mut names = access.place.names().filter_map(|name| program.variable(name));
-        names.any(|name| name.pointer || matches!(name.role, Role::Dummy | Role::CrayPointee(_)))
+        names.any(Variable::may_be_anothers)
     };
     reads.iter().filter(|read| read.mode != Mode::Inquire).filter(is_in_device_memory).any(|read| {
         inside.changes().filter(is_in_device_memory).any(|store| may_be_anothers(read) || may_be_anothers(store))
@@ -129,20 +125,35 @@ pub fn is_plain_bound(program: &Program, bound: &Expr) -> bool {
 
 /// Whether the index is the first subscript of the arrays that are stored, or of one that is read if none is stored.
 fn runs_along_memory(effects: &Effects, counter: &Counter, mapped: &[SymbolId]) -> bool {
+    let is_along = |access: &Access| lies_along(access, &[counter.index], mapped);
+    elements(effects).all(|access| !access.mode.may_change() || is_along(access)) && elements(effects).any(is_along)
+}
+
+/// Whether each trip stores along one mapped loop what it reads along another, as in `t(j, i, v) = w(i, j, v)`. The
+/// memory is faster with one such pair of arrays at a time.
+fn repeats_transpose(effects: &Effects, counter: &Counter, mapped: &[SymbolId]) -> bool {
+    let all_lie_along = |is_store: bool, index: SymbolId| {
+        let mut accesses = elements(effects).filter(|access| access.mode.may_change() == is_store).peekable();
+        accesses.peek().is_some() && accesses.all(|access| lies_along(access, &[index], &[counter.index]))
+    };
+    let stored = mapped.iter().find(|&&index| all_lie_along(true, index));
+    stored.is_some_and(|stored| mapped.iter().any(|read| read != stored && all_lie_along(false, *read)))
+}
+
+fn elements<'e, 'a>(effects: &'e Effects<'a>) -> impl Iterator<Item = &'e Access<'a>> {
+    effects.accesses.iter().filter(is_in_device_memory).filter(|access| !access.place.steps.is_empty())
+}
+
+/// Whether its first subscript names one of the indices `first`, and some other subscript one of `later`.
+fn lies_along(access: &Access, first: &[SymbolId], later: &[SymbolId]) -> bool {
     let names = |subscript: &Subscript, indices: &[SymbolId]| match subscript {
         Subscript::Index(index) => index.any(&|part| part.whole().is_some_and(|name| indices.contains(&name))),
         Subscript::Range { .. } => false,
     };
-    let is_along = |element: Option<&Expr>| match element.map(|element| &element.kind) {
-        Some(ExprKind::Index { subscripts, .. }) => subscripts.split_first().is_some_and(|(first, rest)| {
-            names(first, &[counter.index]) && rest.iter().any(|subscript| names(subscript, mapped))
-        }),
-        _ => false,
+    let Some(ExprKind::Index { subscripts, .. }) = access.designator().map(|element| &element.kind) else {
+        return false;
     };
-    let mut in_memory =
-        effects.accesses.iter().filter(is_in_device_memory).filter(|access| !access.place.steps.is_empty());
-    in_memory.clone().all(|access| !access.mode.may_change() || is_along(access.designator()))
-        && in_memory.any(|access| is_along(access.designator()))
+    subscripts.split_first().is_some_and(|(one, others)| names(one, first) && others.iter().any(|it| names(it, later)))
 }
 
 fn is_in_device_memory(access: &&Access) -> bool {

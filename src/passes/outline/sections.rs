@@ -7,8 +7,8 @@
 //! `inner_loop` can then map that loop too. Invariant: the loop stores the same values, whether it is mapped or not.
 
 use super::inner_loop::{is_cheap_to_repeat, is_plain_bound};
-use crate::analysis::Summaries;
-use crate::ir::{DirectedLoop, Expr, ExprKind, Program, Role, Stmt, StmtKind, Subscript};
+use crate::analysis::{Summaries, is_costly};
+use crate::ir::{DirectedLoop, Expr, ExprKind, Program, Stmt, StmtKind, Subscript, Variable};
 use crate::passes::openacc::as_loops;
 
 pub fn write_as_loops(program: &mut Program, summaries: &Summaries, body: &mut [Stmt]) {
@@ -28,7 +28,7 @@ fn write_as_loop(program: &mut Program, summaries: &Summaries, directed: &mut Di
         return;
     }
     let scope = directed.scope;
-    let Some(stmt) = last_assignment(&mut directed.nest, directed.depth) else { return };
+    let Some(stmt) = last_assignment(program, &mut directed.nest, directed.depth) else { return };
     let StmtKind::Assign { target, value } = &stmt.kind else { return };
     if !runs_along_memory(target) || !can_repeat_scalars(program, target, value) || stmt.label.is_some() {
         return;
@@ -51,16 +51,16 @@ fn write_as_loop(program: &mut Program, summaries: &Summaries, directed: &mut Di
 }
 
 /// The statement that ends the body of `depth` nested loops, if those before it only set scalars.
-fn last_assignment(body: &mut [Stmt], depth: usize) -> Option<&mut Stmt> {
+fn last_assignment<'a>(program: &Program, body: &'a mut [Stmt], depth: usize) -> Option<&'a mut Stmt> {
     let (last, before) = body.split_last_mut()?;
-    if !before.iter().all(is_cheap_to_repeat) {
+    if !before.iter().all(|stmt| is_cheap_to_repeat(program, stmt)) {
         return None;
     }
     if depth == 0 {
         return Some(last);
     }
     let loops = Some(last.counters().len()).filter(|loops| (1..=depth).contains(loops))?;
-    last_assignment(last.bodies_mut().pop()?, depth - loops)
+    last_assignment(program, last.bodies_mut().pop()?, depth - loops)
 }
 
 /// The loop works out its scalar operands again for each element. So they must be cheap, and out of reach of its stores,
@@ -69,7 +69,7 @@ fn last_assignment(body: &mut [Stmt], depth: usize) -> Option<&mut Stmt> {
 fn can_repeat_scalars(program: &Program, target: &Expr, value: &Expr) -> bool {
     let may_be_anothers = |designator: &Expr| {
         let mut names = designator.parts().filter_map(|part| program.variable(part.last_name()?));
-        names.any(|name| name.pointer || !matches!(name.role, Role::Local | Role::Module | Role::Component))
+        names.any(Variable::may_be_anothers)
     };
     let may_be_stored = |read: &Expr| {
         read.space.is_visible_on_device() && read.ty == target.ty && (may_be_anothers(read) || may_be_anothers(target))
@@ -77,9 +77,7 @@ fn can_repeat_scalars(program: &Program, target: &Expr, value: &Expr) -> bool {
     let is_in_the_way = |part: &Expr| match &part.kind {
         ExprKind::Index { base, .. } if Some(&**base) == target.base() => part != target,
         _ if part.rank > 0 => false,
-        ExprKind::Call(_) => true,
-        ExprKind::Intrinsic(call) => !call.row.is_cheap(),
-        _ => part.root().is_some() && may_be_stored(part),
+        _ => is_costly(program, part) || part.root().is_some() && may_be_stored(part),
     };
     !target.any(&is_in_the_way) && !value.any(&is_in_the_way)
 }

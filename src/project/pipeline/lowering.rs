@@ -26,7 +26,7 @@ pub fn host_options(options: &emit::Options) -> lower::host::Options {
 }
 
 pub fn device_options(options: &emit::Options) -> device::Options {
-    device::Options { checked: options.checked, line_markers: options.line_markers }
+    device::Options { line_markers: options.line_markers }
 }
 
 /// `known_headers` are those of earlier files.

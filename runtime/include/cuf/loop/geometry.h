@@ -1,10 +1,11 @@
 // The runtime's choice of a grid and a block for a loop nest. It is no template, so no stub has to compile it.
 //
-// The choice depends on the kernel, the trip counts and the GPU alone, so a reduction adds in the same order on every run.
+// For a reduction the choice depends on the kernel, the trip counts and the GPU alone, so it adds in the same order on every run.
 #pragma once
 
 #include <cuf/abi.h>
 
+#include <cuf/given.cuh>
 #include <cuf/loop/hints.cuh>
 
 namespace cuf {
@@ -27,6 +28,9 @@ double count_trips(const std::int64_t* bounds, int depth, int first_guarded, Cou
 // Whether the iterations, and each loop's start, end and span, are at most this large.
 bool stays_within(const Counter* counters, int depth, double iterations, double most);
 
+// 2 ** (63 + shift) over the divisor, rounded up.
+std::uint64_t wide_reciprocal(std::int64_t divisor, unsigned shift);
+
 struct Geometry {
   ::dim3 grid, block;
   bool starts_early = false;
@@ -45,7 +49,8 @@ struct NestFacts {
   unsigned hints;
   bool batches_along_rows;
   bool runs_along_memory;  // axis 0 does
-  bool is_ordered[3];      // for x, y and z: one thread must make the trips
+  Given given;
+  bool is_ordered[3];  // for x, y and z: one thread must make the trips
 
   bool is(Hint hint) const { return (hints & hint) != 0; }
 };

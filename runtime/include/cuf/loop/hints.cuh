@@ -16,17 +16,23 @@ enum Hint : unsigned {
   in_place = 64,     // it reads an array that it writes, so one iteration's loads may have to wait for another's stores
   stencil = 128,     // neighbouring rows read the same elements
   starts_late = 256,  // the kernel may not start until the one before it has ended: see `wait_for_earlier_kernel`
+  turns = 512,        // most of what it reads is transposed, and it is no stencil, reduction or update in place
 };
 
+// A warp takes so many neighbouring elements of a row that it updates, and then the next so many.
+constexpr int row_group = 32;
+// The same for the threads along axis 1 of a nest that turns.
+constexpr int turning_group = 8;
+
 // Some array is transposed: its first subscript is the index of this loop. Loops are counted from the outermost.
-CUF_ANYWHERE constexpr unsigned transposed(int loop) { return loop < 7 ? (loop + 1u) << 9 : 0; }
+CUF_ANYWHERE constexpr unsigned transposed(int loop) { return loop < 7 ? (loop + 1u) << 10 : 0; }
 
 // That loop, or -1.
-CUF_ANYWHERE constexpr int transposed_loop(unsigned hints) { return int(hints >> 9 & 7) - 1; }
+CUF_ANYWHERE constexpr int transposed_loop(unsigned hints) { return int(hints >> 10 & 7) - 1; }
 
 // One thread must make the trips of this loop in order.
-CUF_ANYWHERE constexpr unsigned in_order(int loop) { return 4096u << (loop < 19 ? loop : 19); }
-constexpr unsigned any_in_order = ~4095u;
+CUF_ANYWHERE constexpr unsigned in_order(int loop) { return 8192u << (loop < 18 ? loop : 18); }
+constexpr unsigned any_in_order = ~8191u;
 
 // For a loop that is known to be independent only if the arrays lie apart, as they do in the fast variant.
 template <class V>

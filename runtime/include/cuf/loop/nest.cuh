@@ -5,6 +5,8 @@
 // tile has no height, and runs on from the end of one row into the next. So a short axis or a thin face wastes no threads.
 #pragma once
 
+#include <cuf/loop/geometry.h>
+
 #include <cuf/array.cuh>
 #include <cuf/loop/hints.cuh>
 #include <cuf/types.cuh>
@@ -28,15 +30,30 @@ namespace cuf {
 
 namespace detail {
 
+// Enough for any number below `limit`.
+inline unsigned bits_below(int64_t limit) { return limit > 1 ? 64 - __builtin_clzll(limit - 1) : 0; }
+
+// Divides by a multiplication, exactly for every number that is not negative.
 template <class Index>
 struct Divisor {
   Index value;
+  uint64_t multiplier;
+  unsigned shift;
 
-  void set(int64_t divisor) { value = divisor; }
-  CUF_ANYWHERE Index quotient(Index n) const { return static_cast<Index>(uint64_t(n) / uint64_t(value)); }
+  void set(int64_t divisor) {
+    value = divisor;
+    shift = bits_below(divisor);
+    multiplier = wide_reciprocal(divisor, shift);
+  }
+  CUF_ON_DEVICE Index quotient(Index n) const {
+#if defined(CUF_CPU)
+    return Index(uint64_t(__uint128_t{2 * uint64_t(n)} * multiplier >> 64) >> shift);
+#else
+    return Index(__umul64hi(2 * uint64_t(n), multiplier) >> shift);
+#endif
+  }
 };
 
-// Divides by a multiplication, exactly for every int that is not negative.
 template <>
 struct Divisor<int> {
   int value;
@@ -44,7 +61,7 @@ struct Divisor<int> {
 
   void set(int64_t divisor) {
     value = static_cast<int>(divisor);
-    shift = divisor > 1 ? 64 - __builtin_clzll(divisor - 1) : 0;
+    shift = bits_below(divisor);
     multiplier = static_cast<unsigned>(((INT64_C(1) << (31 + shift)) + divisor - 1) / divisor);
   }
   CUF_ANYWHERE int quotient(int n) const {
@@ -61,13 +78,15 @@ struct Nest {
   static constexpr int threads = Hints & light ? 256 : 128;  // in a full tile of a single loop
   // nvcc loads a second iteration before it stores the first only if it sees that their elements differ, as it does
   // when they are a constant distance apart in one row.
-  static constexpr bool batches_along_rows = Depth > 1 && (Hints & in_place) != 0;
+  static constexpr bool updates_rows = Depth > 1 && (Hints & in_place) != 0;
   // Two iterations a thread keep the memory busy; four pay where neighbours share loads, or nothing is stored.
   // The general variant is for rare cases, and is kept small.
   static constexpr int batch = !(Hints & light) || sizeof(Index) > 4 ? 1
-                               : batches_along_rows                  ? (Hints& given_block ? 1 : 2)
+                               : updates_rows                        ? (Hints& given_block ? 1 : 2)
                                : Depth > 1 || Hints& reduces         ? 4
                                                                      : 2;
+  static constexpr bool batches_along_rows = updates_rows && batch > 1;
+  static constexpr int batch_axis = batches_along_rows ? 0 : Hints & turns ? 1 : Depth - 1;
 
   // By axis.
   Index start[Depth], step[Depth];
@@ -76,7 +95,7 @@ struct Nest {
   Index rows;
   Index tiles;
   detail::Divisor<Index> across;  // the tiles in a row, or its threads if they are flat
-  detail::Divisor<Index> up;      // the tiles along axis 1, for a given block
+  detail::Divisor<Index> up;      // along axis 1: the tiles of a given block, or the threads of a nest that turns
   int lead;                       // idle threads before the first iteration of a row, which keep the others aligned
   int waits;                      // for `wait_for_earlier_kernel`: 1 if the kernel is started early, else 0
   bool is_flat;
@@ -219,7 +238,7 @@ CUF_ON_DEVICE void walk_stretch(const Nest<Index, Depth, Hints, First>& nest, in
 // A block is one thread, whose share is one stretch. When shuffled, each iteration is a stretch of its own: with a single
 // call the body is compiled only once.
 template <class Index, int Depth, unsigned Hints, int First, class Body>
-CUF_ON_DEVICE void walk(const Nest<Index, Depth, Hints, First> nest, Body& body) {
+CUF_ON_DEVICE void walk(const Nest<Index, Depth, Hints, First> nest, Body& body, std::make_index_sequence<Depth>) {
   const int64_t total = int64_t{nest.trips[0].value} * nest.rows, share = (total + gridDim.x - 1) / gridDim.x;
   const int64_t start = share * blockIdx.x, end = total - start < share ? total : start + share;
   const int64_t stretch = nest.is_shuffled ? 1 : end - start;
@@ -231,76 +250,93 @@ CUF_ON_DEVICE void walk(const Nest<Index, Depth, Hints, First> nest, Body& body)
 
 #else
 
-// Visits a thread's iterations, `spacing` apart along an axis. A whole batch has no test between them, so the compiler
-// can issue all their loads at once, and keep what neighbours share in registers.
-template <int Axis, class AnyNest, class Index, int Depth, class Body>
-CUF_ON_DEVICE void walk_batch(const AnyNest& nest, Point<Index, Depth> point, int spacing, Body& body) {
-  Index& position = point.at[Axis];
-  const Index end = nest.trips[Axis].value;
-  if (AnyNest::batch == 1) {
-    if (position < end) visit(nest, point, body);
-  } else if (nest.is_batched && position + (AnyNest::batch - 1) * spacing < end) {
-#pragma unroll
-    for (int i = 0; i < AnyNest::batch; ++i, position += spacing) visit(nest, point, body);
-  } else {
-#pragma unroll 1
-    for (; position < end; position += spacing) {  // fewer than a batch are left
-      visit(nest, point, body);
-      if (!nest.is_batched) break;
-    }
-  }
+// A thread's iterations in one tile: from `first`, `spacing` apart along the nest's `batch_axis`, and short of `end`.
+template <class Index, int Depth>
+struct Share {
+  Point<Index, Depth> first;
+  Index end;  // 0 if the thread is idle
+  int spacing;
+};
+
+// Where a thread starts, if each `Group` of threads takes as many neighbouring elements, and then the next so many.
+template <int Group, class Index>
+CUF_ON_DEVICE Index grouped(Index thread, int batch) {
+  return thread + (batch - 1) * (thread & ~Index(Group - 1));
 }
 
-template <class Index, int Depth, unsigned Hints, int First, class Body>
-CUF_ON_DEVICE void walk_tile(const Nest<Index, Depth, Hints, First>& nest, Index tile, Body& body) {
+// It knows nothing of the body, so the kernels of a file share its instances, which shortens their build.
+template <class Index, int Depth, unsigned Hints, int First>
+CUF_ON_DEVICE Share<Index, Depth> share_of(const Nest<Index, Depth, Hints, First>& nest, Index tile) {
   using Tiled = Nest<Index, Depth, Hints, First>;
   constexpr int last = Depth - 1, second = Depth > 1 ? 1 : 0;
   const int batch = Tiled::batch > 1 && nest.is_batched ? Tiled::batch : 1;
-  const int x = threadIdx.x, y = threadIdx.y, width = blockDim.x, height = blockDim.y;
+  const int x = Hints & turns ? threadIdx.x + blockDim.x * threadIdx.z : threadIdx.x, y = threadIdx.y;
+  const int width = Hints & turns ? blockDim.x * blockDim.z : blockDim.x, height = blockDim.y;
+  const Index end = nest.trips[Tiled::batch_axis].value;
   Point<Index, Depth> point;
   if (Depth == 1) {
     const int threads = Hints & given_block ? width : Tiled::threads;
     point.at[0] = tile * (threads * batch) + x;
-    return walk_batch<0>(nest, point, threads, body);
+    return {point, end, threads};
   }
 
-  const bool is_flat = !(Hints & (given_block | stencil)) && nest.is_flat;
+  const bool is_flat = !(Hints & (given_block | stencil | turns)) && nest.is_flat;
   const Index number = is_flat ? tile * width + x : tile;
   const Index down = nest.across.quotient(number), along = number - down * nest.across.value;
-  const Index column = is_flat ? along : along * width + x;
-  if (Tiled::batch > 1 && Tiled::batches_along_rows) {
-    // A warp takes 32 elements, and then the next 32. `map_to_tiles` counts the columns to suit.
-    point.at[0] = column + (batch - 1) * (column & ~Index(31));
-    unflatten(nest, down * height + y, 1, point);
-    if (point.at[last] < nest.trips[last].value) walk_batch<0>(nest, point, 32, body);
-    return;
+  const Index column = is_flat ? along : along * width + x, row = down * height + y;
+  if (Tiled::batches_along_rows) {
+    point.at[0] = grouped<row_group>(column, batch);
+    unflatten(nest, row, 1, point);
+    return {point, point.at[last] < nest.trips[last].value ? end : 0, row_group};
   }
 
   point.at[0] = column - nest.lead;
-  if (point.at[0] < 0 || point.at[0] >= nest.trips[0].value) return;
+  bool is_inside = point.at[0] >= 0 && point.at[0] < nest.trips[0].value;
+  if (Hints & turns) {
+    const Index plane = Depth > 2 ? nest.up.quotient(row) : 0;
+    point.at[second] = grouped<turning_group>(row - plane * nest.up.value, batch);
+    unflatten(nest, plane, 2, point);
+    return {point, is_inside && point.at[last] < nest.trips[last].value ? end : 0, turning_group};
+  }
   if (Depth == 2) {  // rows may be short, so a warp's stay side by side
     point.at[last] = down * (height * batch) + y;
-    return walk_batch<last>(nest, point, height, body);
+    return {point, is_inside ? end : 0, height};
   }
   if (Hints & given_block) {
     const Index deep = nest.up.quotient(down);
     point.at[second] = (down - deep * nest.up.value) * height + y;
-    if (point.at[second] >= nest.trips[second].value) return;
+    is_inside = is_inside && point.at[second] < nest.trips[second].value;
     unflatten(nest, deep * int(blockDim.z) + int(threadIdx.z), 2, point);
   } else {
-    unflatten(nest, down * height + y, 1, point);
+    unflatten(nest, row, 1, point);
   }
   point.at[last] *= batch;
-  walk_batch<last>(nest, point, 1, body);
+  return {point, is_inside ? end : 0, 1};
 }
 
-template <class Index, int Depth, unsigned Hints, int First, class Body>
-CUF_ON_DEVICE void walk(const Nest<Index, Depth, Hints, First>& nest, Body& body) {
+template <class Index, int Depth, unsigned Hints, int First, class Body, size_t... Loops>
+CUF_ON_DEVICE void walk(const Nest<Index, Depth, Hints, First>& nest, Body& body, std::index_sequence<Loops...>) {
+  using Tiled = Nest<Index, Depth, Hints, First>;
   // A loop over tiles costs registers, so it is there only if the grid can be smaller than their number.
   constexpr bool takes_several = Hints & reduces || sizeof(Index) > 4;
   Index tile = blockIdx.x;
   do {
-    walk_tile(nest, tile, body);
+    Share<Index, Depth> share = share_of(nest, tile);
+    Index& position = share.first.at[Tiled::batch_axis];
+    if (position >= share.end) continue;
+    if (Tiled::batch == 1) {
+      body(index_of<Loops>(nest, share.first)...);
+    } else if (nest.is_batched && position + (Tiled::batch - 1) * share.spacing < share.end) {
+      // With no test between the iterations, nvcc issues all their loads at once, and keeps what they share in registers.
+#pragma unroll
+      for (int i = 0; i < Tiled::batch; ++i, position += share.spacing) body(index_of<Loops>(nest, share.first)...);
+    } else {
+      const Index end = nest.is_batched ? share.end : position + 1;
+#pragma unroll 1
+      do {
+        body(index_of<Loops>(nest, share.first)...);
+      } while ((position += share.spacing) < end);
+    }
   } while (takes_several && (tile += gridDim.x) < nest.tiles);
 }
 
@@ -312,6 +348,11 @@ using WalksGrid = std::integral_constant<bool, (Hints & (threaded | any_in_order
 #else
 using WalksGrid = std::integral_constant<bool, (Hints & (as_written | threaded | any_in_order)) != 0>;
 #endif
+
+// The last argument of `walk`, which picks among its forms.
+struct OnGrid {};
+template <int Depth, unsigned Hints>
+using Walk = typename std::conditional<WalksGrid<Hints>::value, OnGrid, std::make_index_sequence<Depth>>::type;
 
 // From compute capability 9.0 on, a kernel may be started while the one before it on its stream is still ending, which
 // saves a microsecond or two. It then waits here, before it touches memory.
@@ -328,12 +369,8 @@ CUF_ON_DEVICE void wait_for_earlier_kernel(int times) {
 }
 
 template <class AnyNest, class Body>
-CUF_ON_DEVICE void for_each(const AnyNest& nest, Body& body, std::true_type) {
+CUF_ON_DEVICE void walk(const AnyNest& nest, Body& body, OnGrid) {
   walk_grid<NoLaneMask>(nest, body);
-}
-template <class AnyNest, class Body>
-CUF_ON_DEVICE void for_each(const AnyNest& nest, Body& body, std::false_type) {
-  walk(nest, body);
 }
 
 }  // namespace detail
@@ -342,7 +379,7 @@ CUF_ON_DEVICE void for_each(const AnyNest& nest, Body& body, std::false_type) {
 template <class Index, int Depth, unsigned Hints, int First, class Body>
 CUF_ON_DEVICE void for_each(const Nest<Index, Depth, Hints, First>& nest, Body body) {
   if (!(Hints & starts_late)) detail::wait_for_earlier_kernel(nest.waits);
-  detail::for_each(nest, body, detail::WalksGrid<Hints>());
+  detail::walk(nest, body, detail::Walk<Depth, Hints>());
 }
 
 // The same for a body that shuffles or votes. After the indices it gets the mask of the lanes that are in it together.

@@ -24,12 +24,12 @@ template <class Index, unsigned Hints, int First>
 void set_axes(Nest<Index, 0, Hints, First>&, const Counter*) {}
 
 template <class Index, int Depth, unsigned Hints, int First>
-CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Counter* counters, const Launch& launch,
-                              const void* function) {
+CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Counter* counters, Given given,
+                              const Launch& launch, const void* function) {
   set_axes(nest, counters);
   Counter axes[Depth];
-  NestFacts facts = {axes, Depth, nest.threads, nest.batch, Hints, nest.batches_along_rows, nest.axis_of(First) == 0,
-                     {}};
+  NestFacts facts = {axes,  Depth, nest.threads, nest.batch, Hints, nest.batches_along_rows, nest.axis_of(First) == 0,
+                     given, {}};
   for (int loop = 0; loop < Depth; ++loop) {
     axes[nest.axis_of(loop)] = counters[loop];
     if (Hints & in_order(loop)) facts.is_ordered[Depth - 1 - loop < 2 ? Depth - 1 - loop : 2] = true;
@@ -44,7 +44,7 @@ CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Coun
   nest.rows = static_cast<Index>(mapping.rows);
   nest.tiles = static_cast<Index>(mapping.tiles);
   if (Depth > 1) nest.across.set(mapping.across);
-  if (Depth > 2 && Hints & given_block) nest.up.set(mapping.up);
+  if (Depth > 1 && Hints & (given_block | turns)) nest.up.set(mapping.up);
   nest.waits = !(Hints & starts_late) && can_start_early(function, launch);
   nest.is_flat = mapping.is_flat;
   nest.lead = mapping.lead;
@@ -54,7 +54,7 @@ CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Coun
 }
 
 template <class Index, unsigned Hints, int First>
-Geometry plan(Nest<Index, 0, Hints, First>&, const Counter*, const Launch&, const void*) {
+Geometry plan(Nest<Index, 0, Hints, First>&, const Counter*, Given, const Launch&, const void*) {
   return {extents(1), extents(1)};
 }
 
