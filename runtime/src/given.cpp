@@ -1,5 +1,4 @@
 // Whether the memory that a kernel is given suits its fast variant. This is no template, so no stub has to compile it.
-#include <cstdlib>
 #include <cuf/given.cuh>
 
 namespace cuf {
@@ -10,14 +9,8 @@ bool is_multiple(std::int64_t stride, std::int64_t size) {
   return ((size & (size - 1)) == 0 ? stride & (size - 1) : stride % size) == 0;
 }
 
-bool bounds_fit_32_bits(const Descriptor::Dim* dims, int rank) {
-  for (int d = 0; d < rank; ++d) {
-    if (std::abs(dims[d].lower) + dims[d].extent > INT32_MAX) return false;
-  }
-  return true;
-}
-
-std::uint64_t step_of(const Descriptor::Dim& dim) { return dim.stride < 0 ? -dim.stride : dim.stride; }
+std::uint64_t magnitude(std::int64_t value) { return value < 0 ? 0 - std::uint64_t(value) : value; }
+std::uint64_t step_of(const Descriptor::Dim& dim) { return magnitude(dim.stride); }
 
 // Each byte of the array lies less than this far past its lowest address plus a multiple of `period`.
 std::uint64_t width_within(std::uint64_t period, const Memory& array) {
@@ -50,17 +43,24 @@ bool may_overlap(const Memory& one, const Memory& other) {
 
 Footprint footprint_of(std::uintptr_t first, const Descriptor::Dim* dims, int rank, std::int64_t element,
                        bool is_aligned) {
-  Footprint print{first, first + std::uintptr_t(element),
-                  dims[0].stride == element && is_aligned && bounds_fit_32_bits(dims, rank)};
-  double reach = 0;  // in bytes, from the origin or the first element, whichever the kernel starts at
+  using std::uint64_t;
+  Footprint print{first, first + element, is_aligned && dims[0].stride == element};
+  bool is_empty = false;
+  __uint128_t reach = 0;  // in bytes, from the origin or the first element, whichever the kernel starts at
   for (int d = 0; d < rank; ++d) {
-    const Descriptor::Dim& dim = dims[d];
-    if (dim.extent == 0) return {0, 0, print.suits_fast};
-    (dim.stride < 0 ? print.begin : print.end) += std::uintptr_t((dim.extent - 1) * dim.stride);
-    reach += (double(std::abs(dim.lower)) + double(dim.extent)) * double(step_of(dim));
-    print.suits_fast = print.suits_fast && is_multiple(dim.stride, element);
+    const Descriptor::Dim dim = dims[d];
+    const uint64_t span = uint64_t(dim.extent - 1) * uint64_t(dim.stride), bound = magnitude(dim.lower) + dim.extent;
+    if (dim.stride < 0) {
+      print.begin += span;
+    } else {
+      print.end += span;
+    }
+    is_empty |= dim.extent == 0;
+    reach += __uint128_t{bound} * step_of(dim);
+    if (bound > INT32_MAX || !is_multiple(dim.stride, element)) print.suits_fast = false;
   }
-  print.suits_fast = print.suits_fast && reach <= double(INT32_MAX) * double(element);
+  if (is_empty) return {0, 0, print.suits_fast};
+  if (reach > __uint128_t{INT32_MAX} * uint64_t(element)) print.suits_fast = false;
   return print;
 }
 
@@ -75,13 +75,15 @@ bool are_apart(Given given) {
 }
 
 bool suits_fast(Given given, Restricted restricted) {
+  const auto is_restricted = [=](const Memory& one) {
+    return one.may_be_restricted &&
+           (restricted == Restricted::all || (restricted == Restricted::unwritten && !one.is_written));
+  };
   for (const Memory& one : given) {
     if (!one.bytes.suits_fast) return false;
-    const bool is_restricted =
-        restricted == Restricted::all || (restricted == Restricted::unwritten && !one.is_written);
-    if (!is_restricted || !one.may_be_restricted) continue;
+    if (!one.is_written) continue;
     for (const Memory& other : given) {
-      if (&other != &one && (one.is_written || other.is_written) && may_overlap(one, other)) return false;
+      if (&other != &one && may_overlap(one, other) && (is_restricted(one) || is_restricted(other))) return false;
     }
   }
   return true;

@@ -44,6 +44,7 @@ mod routine;
 mod summary;
 
 pub use access::{Access, Behaviour, Effects, Mode, Route};
+pub use affine::Affine;
 pub use aliases::{may_alias, may_have_other_names, surely_aliases};
 pub use calls::{
     VisibleBodies, calls, dummies_of_body, each_expr, own_symbols, routine_has_clause, scope_exprs, visible_body,

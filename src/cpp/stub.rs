@@ -39,8 +39,8 @@ pub enum StubKind {
         final_indices: Vec<Statement>,
         /// If its arrays overlap, one thread runs the iterations in order.
         needs_arrays_apart: bool,
-        /// The call that tells the loop how long its vector loops are, and how much memory their lanes share.
-        gang_work: Option<Cpp>,
+        /// The call that tells the loop where it stores, or else how long its vector loops are and how much memory their lanes share.
+        advice: Option<Cpp>,
         /// The weak symbols that it tests, to learn whether the program reads a module's variable.
         unread_marks: Vec<String>,
     },

@@ -11,8 +11,8 @@ extern "C" void {{ stub.name }}({{ launcher.parameters }}) {
   if (loop.empty()) return;
   {{ launcher.declarations }}
   {{- parts::prepare(stub, replicas) }}
-  {%- if let Some(gang_work) = gang_work %}
-  {{ gang_work }};
+  {%- if let Some(advice) = advice %}
+  {{ advice }};
   {%- endif %}
   {{- parts::stack(launcher) }}
   loop.run({{ launcher.arguments }});

@@ -10,5 +10,5 @@ else
 fi
 for object in *.o; do
   cuffc -cuda "$object" -o mapping
-  [[ $(./mapping) == '241 nests' ]]
+  [[ $(./mapping) == '313 nests' ]]
 done

@@ -103,6 +103,28 @@ fn a_transpose_gets_its_own_tile_and_the_loop_over_its_fields_is_mapped() {
 }
 
 #[test]
+fn a_loop_that_stores_to_several_arrays_tells_its_launch_where() {
+    for (body, advice) in [
+        ("a(i + 1, j) = 0; b(i, j) = 1", Some("a, {{1, 1}, {0, 0}}")),
+        ("do m = 1, 9; w(i, j - 2, m) = m; end do", Some("w, {{1, 0}, {0, -2}, {cuf::no_loop, 1}}")),
+        ("w(i, j, 3) = b(j, i)", Some("w, {{1, 0}, {0, 0}, {cuf::no_loop, 3}}")),
+        ("a(i, j) = b(i, j)", None),
+        ("a(i, j) = a(i, j) + 1; b(i, j) = 1", None),
+        ("a(i + n, j) = 0; b(i, j) = 1", None),
+        ("a(i, j) = 0; b(i, j) = 1; total = total + 1", None),
+    ] {
+        let source = format!(
+            "subroutine s(a, b, w, n, total)\nreal, device :: a(2 * n, n), b(n, n), w(n, -1:n, 9)\n\
+             !$cuf kernel do(2)\ndo j = 1, n\ndo i = 1, n\n{body}\nend do\nend do\nend\n"
+        );
+        let sandbox = Sandbox::new();
+        let run = sandbox.write("s.cuf", &source).sh("cuf2cu translate s.cuf -o out; cat out/s.stubs.cuh");
+        let given = run.succeeds().stdout.split_once("align_stores(").and_then(|(_, rest)| rest.split(");").next());
+        assert_eq!(given, advice, "{body}: {}", run.stdout);
+    }
+}
+
+#[test]
 fn tables_that_all_threads_read_give_way_when_registers_are_short() {
     let terms: Vec<_> = (1..=8).map(|term| format!("own(k + {term}0) * b(i + {term}, k)")).collect();
     let report = loop_report(&format!("do k = 1, n; a(i, k) = a(i, k) + {}; end do", terms.join(" &\n+ ")));
@@ -263,6 +285,11 @@ fn the_machine_code_of_application_patterns_loads_no_more_than_it_must() {
     assert!(rusanov.rfind(" LDG") < rusanov.find(" MUFU"), "a load waits for a division");
     // Four arrays at four levels.
     assert!(traffic(listing, "thomas").contains(&"L".repeat(16)));
+    // For arrays that overlap, the cache is asked instead.
+    let general = listing
+        .split("Function : ")
+        .find(|code| code.lines().next().is_some_and(|name| name.contains("thomas") && name.contains("general")));
+    assert!(general.expect("a general variant").contains("CCTL.E.PF2"));
     // Six elements at four levels.
     assert!(traffic(listing, "advance").contains(&"L".repeat(24)));
 }

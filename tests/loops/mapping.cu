@@ -42,8 +42,17 @@ int tried = 0;
 int* visits;
 float* last;
 
+// To an array whose rows have `pitch` elements, and whose first subscript follows the loop `First`.
+template <int Depth, int First>
+void align_stores(cuf::Loop<Depth>& loop, int64_t pitch) {
+  const cuf::Descriptor stored = {
+      reinterpret_cast<char*>(visits), 4, 3, {{-1, pitch, 4}, {1, 99, 4 * pitch}, {1, 9, 4 * 99 * pitch}}};
+  loop.align_stores(
+      &stored, {{First, 0}, {(First + Depth - 1) % Depth, 1}, {Depth > 2 ? (First + 1) % Depth : cuf::no_loop, 0}});
+}
+
 template <class Index, unsigned Hints, int Depth, int First = Depth - 1>
-void check(Bounds<Depth> bounds, cuf::Launch launch = chosen, cuf::Given given = {}) {
+void check(Bounds<Depth> bounds, cuf::Launch launch = chosen, int64_t pitch = 0) {
   const auto kernel = cuf::one_variant("count", CUF_BUILT_FOR, count<Index, Depth, Hints, First>);
   int64_t iterations = 1, total = 7;
   for (int loop = 0; loop < Depth; ++loop) iterations *= bounds.trips(loop);
@@ -51,7 +60,8 @@ void check(Bounds<Depth> bounds, cuf::Launch launch = chosen, cuf::Given given =
   *last = -1;
 
   cuf::Loop<Depth> loop(launch, bounds.of);
-  loop.run(kernel, given, bounds, visits, cuf::on_host<cuf::Sum>(&total), cuf::on_device<cuf::Max>(last));
+  if (pitch > 0) align_stores<Depth, First>(loop, pitch);
+  loop.run(kernel, {}, bounds, visits, cuf::on_host<cuf::Sum>(&total), cuf::on_device<cuf::Max>(last));
 
   bool is_right = visits[most_iterations] == 0;
   for (int64_t i = 0; i < iterations; ++i) is_right = is_right && visits[i] == 1;
@@ -91,18 +101,25 @@ void check_given_blocks() {
 template <class Index, unsigned Hints>
 void check_turns() {
   constexpr unsigned hints = Hints | cuf::turns;
-  for (const int64_t pitch : {800, 804}) {
-    cuf::Argument<int, 2> stored{};
-    static_cast<cuf::Descriptor&>(stored) = {reinterpret_cast<char*>(visits), 4, 2, {{-1, 200, 4}, {1, 2, pitch}}};
-    const cuf::Given given = {{"stored", &stored}};
+  for (const int64_t pitch : {0, 400, 403}) {
     for (int n : {3, 24, 301}) {
       for (int m : {1, 37, 300000 / n + 1})
-        check<Index, hints | cuf::transposed(0), 2>({{0, m - 1, 1, 2, n + 1, 1}}, chosen, given);
+        check<Index, hints | cuf::transposed(0), 2>({{0, m - 1, 1, 2, n + 1, 1}}, chosen, pitch);
     }
-    check<Index, hints | cuf::transposed(0), 3>({{1, 70, 1, 1, 66, 1, 2, 75, 1}}, chosen, given);
-    check<Index, hints | cuf::transposed(1), 3>({{1, 12001, 1, 1, 5, 1, 1, 5, 1}}, chosen, given);
+    check<Index, hints | cuf::transposed(0), 3>({{1, 70, 1, 1, 66, 1, 2, 75, 1}}, chosen, pitch);
+    check<Index, hints | cuf::transposed(1), 3>({{1, 12001, 1, 1, 5, 1, 1, 5, 1}}, chosen, pitch);
     check<Index, hints | cuf::transposed(1) | cuf::stepped, 4, 2>({{1, 11, 1, 129, 1, -2, 1, 81, 1, 1, 5, 1}}, chosen,
-                                                                  given);
+                                                                  pitch);
+  }
+}
+
+template <class Index, unsigned Hints>
+void check_leads(cuf::Launch launch = chosen) {
+  for (const int64_t pitch : {400, 403}) {
+    for (int n : {57, 125, 403}) {
+      check<Index, Hints, 2>({{0, 300000 / n, 1, 2, n + 1, 1}}, launch, pitch);
+      check<Index, Hints, 3>({{1, 3000 / n + 3, 1, 1, 99, 1, -1, n - 2, 1}}, launch, pitch);
+    }
   }
 }
 
@@ -140,6 +157,10 @@ int main() {
   check<int64_t, cuf::reduces | cuf::stepped, 1>({{5000000000, 9000000000, 1000003}});
   check_turns<int, cuf::light>();
   check_turns<int64_t, cuf::heavy>();
+  check_leads<int, cuf::light>();
+  check_leads<int, cuf::light | cuf::stencil>();
+  check_leads<int64_t, cuf::heavy>();
+  check_leads<int, cuf::light | cuf::given_block>({{any, any, any}, {32, 2, 2}, 0, nullptr, "mapping.cu:7"});
   check_configurations();
   std::printf("%d nests\n", tried);
 }

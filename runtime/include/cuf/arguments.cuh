@@ -115,14 +115,30 @@ Placement<T, Rank> unbounded(const Argument<T, Rank>* array) {
   return Placement<T, Rank>(array).unbounded();
 }
 
+// Converts as its Placement does, in code that all arrays of one type and rank share. A launch finds little of its own
+// code in the processor's cache, since the driver has run in between.
+template <class T, int Rank>
+struct Described {
+  const Argument<T, Rank>* array;
+
+  template <class V>
+  CUF_ONCE_A_FILE operator shape<Rank, V>() const {
+    return Placement<T, Rank>(array);
+  }
+  template <class V>
+  CUF_ONCE_A_FILE operator layout<Rank, V>() const {
+    return Placement<T, Rank>(array);
+  }
+};
+
 // What is converted to a kernel's parameter.
 template <class Value>
 const Value& as_value(const Value& value) {
   return value;
 }
 template <class T, int Rank>
-Placement<T, Rank> as_value(Argument<T, Rank>* array) {
-  return Placement<T, Rank>(array);
+Described<T, Rank> as_value(Argument<T, Rank>* array) {
+  return {array};
 }
 
 template <class T>

@@ -82,13 +82,15 @@ inline void set_type(AnyArray& array, const AnyArray& model) {
 
 // The same array in our own terms. An absent optional is described as an unallocated scalar.
 inline void describe(const AnyArray* array, Descriptor& out, bool is_pointer = false) {
-  out.base = array ? array->base : nullptr;
+  const int rank = array ? array->rank : 0;
+  char* const base = array ? array->base : nullptr;
+  const std::ptrdiff_t step = base ? array->step(is_pointer) : 0;
+  out.base = base;
   out.element_size = array ? static_cast<std::int64_t>(array->element_size) : 0;
-  out.rank = array ? array->rank : 0;
-  for (int d = 0; d < out.rank; ++d) {
-    const Dim& dim = array->dim[d];
-    out.dim[d] = out.base ? Descriptor::Dim{dim.lower, dim.extent(), dim.stride * array->step(is_pointer)}
-                          : Descriptor::Dim{1, 0, 0};
+  out.rank = rank;
+  for (int d = 0; d < rank; ++d) {
+    const Dim dim = base ? array->dim[d] : Dim{0, 1, 0};
+    out.dim[d] = {dim.lower, dim.extent(), dim.stride * step};
   }
 }
 

@@ -35,6 +35,11 @@ class Loop {
   // One thread is to run all the iterations, if an array that is written overlaps another.
   void keep_order_unless_apart() { needs_arrays_apart_ = true; }
 
+  // Says which element of an array each iteration stores, so that the threads of a warp can store whole sectors.
+  void align_stores(const Descriptor* array, std::initializer_list<Subscript> subscripts) {
+    stores_ = detail::locate_stores(array, subscripts, counters_, strides_);
+  }
+
   // For a nest of gangs: the trips of its longest vector loop, and the bytes of the arrays that a gang's lanes share.
   void give_each_gang(int64_t trips, size_t bytes = 0) { gang_work_ = {trips, bytes}; }
 
@@ -54,25 +59,25 @@ class Loop {
   template <class Fast, class General, class... Arguments>
   void run(const Variants<Fast, General>& kernel, Given given, const Arguments&... arguments) {
     announce(kernel, launch_, given);
-    if (suits_fast(kernel, given)) return run_variant(kernel, kernel.fast, given, arguments...);
+    if (suits_fast(kernel, given)) return run_variant(kernel, kernel.fast, arguments...);
     keeps_order_ = needs_arrays_apart_ && !are_apart(given);
-    run_variant(kernel, kernel.general, given, arguments...);
+    run_variant(kernel, kernel.general, arguments...);
   }
 
  private:
   template <class Index, unsigned Hints, int First, class... Parameters, class... Arguments>
-  void run_variant(const Kernel& kernel, void (*function)(Nest<Index, Depth, Hints, First>, Parameters...), Given given,
+  void run_variant(const Kernel& kernel, void (*function)(Nest<Index, Depth, Hints, First>, Parameters...),
                    Arguments... arguments) const {
     if (sizeof(Index) == 4) require_32_bits();
     Nest<Index, Depth, Hints, First> nest{};
     Launch asked = launch_;
     for (int axis = 0; axis < 3 && keeps_order_; ++axis) asked.grid[axis] = asked.block[axis] = 1;
-    const detail::Geometry geometry = detail::plan(nest, counters_, given, asked, address_of(function));
+    const detail::Geometry geometry = detail::plan(nest, counters_, stores_, strides_, asked, address_of(function));
     run_planned(kernel, launch_, geometry, function, nest, arguments...);
   }
 
   template <class Index, unsigned Hints, int First, class... Parameters, class... Arguments>
-  void run_variant(const Kernel& kernel, void (*function)(Gangs<Index, Depth, Hints, First>, Parameters...), Given,
+  void run_variant(const Kernel& kernel, void (*function)(Gangs<Index, Depth, Hints, First>, Parameters...),
                    Arguments... arguments) const {
     if (sizeof(Index) == 4) require_32_bits();
     Gangs<Index, Depth, Hints, First> nest{};
@@ -110,6 +115,8 @@ class Loop {
   const int64_t* bounds_;
   detail::Counter counters_[Depth > 0 ? Depth : 1];
   double iterations_;
+  detail::Stores stores_;
+  std::uint64_t strides_[Depth > 0 ? Depth : 1] = {};
   bool needs_arrays_apart_ = false, keeps_order_ = false;
   detail::GangWork gang_work_{};
 };

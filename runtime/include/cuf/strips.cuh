@@ -1,15 +1,16 @@
 // A serial loop that is taken a few trips at a time, so that the loads of those trips are on their way together.
 //
 //   for (const auto strip : cuf::strips<V, int>(2, n)) {
-//     const auto b_ahead = cuf::load_ahead(strip, [&](int k) { return b(i, k); });
+//     const auto b_ahead = cuf::load_ahead(strip, [&](int k) { return &b(i, k); });
 //     cuf::for_each(strip, [&](int k) { x(i, k) = b_ahead(k) - x(i, k - 1); });
 //   }
 //
 // Only the fast variant knows that a store to `x` leaves `b` alone. The general one takes one trip at a time, and loads
-// each element where it is used.
+// each element where it is used. It has asked the cache for it two trips before, which is right whatever overlaps.
 #pragma once
 
 #include <cuf/array.cuh>
+#include <cuf/loads.cuh>
 #include <cuf/types.cuh>
 
 namespace cuf {
@@ -60,20 +61,50 @@ struct Loaded {
   Value values[Strip::length];
 };
 
-// What `load` gives at each trip of a strip, as a function of the loop's index.
-template <class Index, int Step, int Length, class Load>
-CUF_ON_DEVICE auto load_ahead(const strips<fast, Index, Step, Length>& strip, Load load) {
-  Loaded<strips<fast, Index, Step, Length>, decltype(load(Index()))> loaded = {strip, {}};
+namespace detail {
+
+template <class Strip, class Load>
+CUF_ON_DEVICE auto load_strip(const Strip& strip, Load load) {
+  Loaded<Strip, decltype(load(strip.index_of(0)))> loaded = {strip, {}};
   CUF_UNROLL
-  for (int trip = 0; trip < Length; ++trip) {
+  for (int trip = 0; trip < Strip::length; ++trip) {
     if (strip.has_trip(trip)) loaded.values[trip] = load(strip.index_of(trip));
   }
   return loaded;
 }
 
-template <class Index, int Step, int Length, class Load>
-CUF_ON_DEVICE Load load_ahead(const strips<general, Index, Step, Length>&, Load load) {
-  return load;
+CUF_ON_DEVICE void prefetch(const volatile void* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#else
+  static_cast<void>(address);
+#endif
+}
+
+}  // namespace detail
+
+// The element at `address` for each trip of a strip, as a function of the loop's index.
+template <class Index, int Step, int Length, class Address>
+CUF_ON_DEVICE auto load_ahead(const strips<fast, Index, Step, Length>& strip, Address address) {
+  return detail::load_strip(strip, [&](Index index) { return *address(index); });
+}
+
+template <class Index, int Step, int Length, class Address>
+CUF_ON_DEVICE auto load_ahead(const strips<general, Index, Step, Length>& strip, Address address) {
+  constexpr int ahead = 2;  // many more would push each other out of the cache
+  if (strip.has_trip(ahead)) detail::prefetch(address(strip.index_of(ahead)));
+  return [=](Index index) { return *address(index); };
+}
+
+// The same for a component that the kernel never stores to.
+template <class Index, int Step, int Length, class Address>
+CUF_ON_DEVICE auto load_unwritten_ahead(const strips<fast, Index, Step, Length>& strip, Address address) {
+  return detail::load_strip(strip, [&](Index index) { return unwritten<fast>(*address(index)); });
+}
+
+template <class Index, int Step, int Length, class Address>
+CUF_ON_DEVICE auto load_unwritten_ahead(const strips<general, Index, Step, Length>& strip, Address address) {
+  return load_ahead(strip, address);
 }
 
 template <class V, class Index, int Step, int Length, class Body>

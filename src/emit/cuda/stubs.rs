@@ -43,7 +43,7 @@ struct LoopStubView<'a> {
     needs_arrays_apart: bool,
     /// A loop with iterations needs nothing before its launch, or after it.
     only_launches: bool,
-    gang_work: Option<Hole>,
+    advice: Option<Hole>,
     replicas: Vec<DatumView<'a>>,
     launcher: LauncherView,
 }
@@ -103,9 +103,7 @@ fn stub<'a>(holes: &mut Holes<'a>, stub: &'a Stub) -> String {
             let (description, launcher) = (holes.code(assigned_value(description)), launcher_view(holes, launcher));
             KernelStubView { stub, handle, description, is_weak: *is_weak, replicas, launcher }.to_string()
         }
-        StubKind::Loop {
-            launcher, depth, first_guarded_level, final_indices, needs_arrays_apart, gang_work, ..
-        } => {
+        StubKind::Loop { launcher, depth, first_guarded_level, final_indices, needs_arrays_apart, advice, .. } => {
             let view = LoopStubView {
                 stub,
                 depth: *depth,
@@ -113,11 +111,11 @@ fn stub<'a>(holes: &mut Holes<'a>, stub: &'a Stub) -> String {
                 final_indices: holes.body(final_indices),
                 needs_arrays_apart: *needs_arrays_apart,
                 only_launches: stub.preparations.is_empty()
-                    && gang_work.is_none()
+                    && advice.is_none()
                     && launcher.declarations.is_empty()
                     && launcher.stack.is_none()
                     && launcher.replay.is_none(),
-                gang_work: gang_work.as_ref().map(|call| holes.code(assigned_value(call))),
+                advice: advice.as_ref().map(|call| holes.code(assigned_value(call))),
                 replicas,
                 launcher: launcher_view(holes, launcher),
             };

@@ -71,6 +71,7 @@ pub fn lower(context: &Context, DeviceProcedure { scope, symbol, procedure }: De
         has_variants: variant == Variant::Inherited,
         stack,
         gang_work: None,
+        stored_row: None,
         may_fault: this.reaches_fault(),
     };
     let launch = Launch::Kernel {

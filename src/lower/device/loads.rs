@@ -15,9 +15,14 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    /// Whether it is an element of a component that the kernel never stores to.
+    pub fn is_unwritten(&self, element: &Expr) -> bool {
+        component_of_element(self.program, element).is_some_and(|it| self.unwritten_components.contains(&it))
+    }
+
     /// The value of an element, which lies at `place`.
     pub fn load_element(&mut self, element: &Expr, place: Cpp) -> Cpp {
-        if !component_of_element(self.program, element).is_some_and(|it| self.unwritten_components.contains(&it)) {
+        if !self.is_unwritten(element) {
             return place;
         }
         self.include("cuf/loads.cuh");

@@ -47,6 +47,7 @@ mod stack;
 mod stack_budget;
 mod stmt;
 mod storage;
+mod stored_row;
 mod strips;
 mod structs;
 mod stub;

@@ -106,6 +106,7 @@ pub fn lower(
         has_variants: variant == Variant::Inherited,
         stack: this.receive_stack(routine, &parameters, has_lanes, &mut declared),
         gang_work: gang_work.or_else(|| nest.gang().map(|_| GangWork::of_one_lane())),
+        stored_row: traffic.stored_row.as_ref().filter(|_| aligns_rows(&this.reach, nest, &traffic)),
         may_fault: this.reaches_fault(),
     };
     let stub = stub::launcher(context, kernel, Launch::Loop(nest), &mut this.required, &mut this.errors);
@@ -225,13 +226,23 @@ fn knows_threads(reach: &Reach, nest: &ParallelLoop) -> bool {
         || matches!(reach.behaviour.sync, Sync::Barrier | Sync::Fence)
 }
 
+/// Whether the runtime may lay its tiles as the arrays suggest. For a reduction the trips alone decide, which fixes its order.
+fn has_free_tiles(reach: &Reach, nest: &ParallelLoop) -> bool {
+    let has_given_grid = is_as_written(nest) && nest.config.grid.is_given();
+    let is_bound = nest.gang().is_some() || !nest.ordered_levels.is_empty() || knows_threads(reach, nest);
+    nest.loops.len() > 1 && !(has_given_grid || is_bound || nest.captures.iter().any(is_combined))
+}
+
 /// Whether it is a transpose that gets the tile made for one. No block that the user can give is as fast.
 fn turns(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> bool {
-    let is_ours_to_tile = nest.gang().is_none() && nest.ordered_levels.is_empty() && !knows_threads(reach, nest);
-    is_ours_to_tile
-        && !(is_as_written(nest) && nest.config.grid.is_given())
-        && traffic.is_mostly_transposed
-        && !(traffic.shares_rows || traffic.updates_in_place || nest.captures.iter().any(is_combined))
+    has_free_tiles(reach, nest) && traffic.is_mostly_transposed && !(traffic.shares_rows || traffic.updates_in_place)
+}
+
+/// Stores that split sectors of memory cost a fifth of the time if they go to several arrays. They cost nothing if they go
+/// to one, or to sectors that have just been loaded. A stencil loses more than that when its rows are shifted.
+fn aligns_rows(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> bool {
+    let only_streams = !(traffic.shares_rows || traffic.updates_in_place);
+    has_free_tiles(reach, nest) && only_streams && (traffic.stores_several || traffic.is_mostly_transposed)
 }
 
 /// Those of `cuf/loop/hints.cuh` that say how to spread the iterations.

@@ -65,14 +65,15 @@ impl Lowerer<'_, '_> {
             self.internal_error(stmt.span, "an element to load ahead is not in its loop");
             return;
         };
-        let (setup, value) = self.capture(|this| this.value(element));
+        let (setup, address) = self.capture(|this| this.place(element).address_of());
         // A subscript that needs statements of its own cannot stand in the lambda, so its element is loaded as written.
         if !setup.is_empty() {
             return;
         }
-        let load = Cpp::Lambda(Box::new(index.ty.clone()), index.name.clone(), Box::new(value));
+        let load = Cpp::Lambda(Box::new(index.ty.clone()), index.name.clone(), Box::new(address));
+        let function = if self.is_unwritten(element) { "cuf::load_unwritten_ahead" } else { "cuf::load_ahead" };
         let stem = escape(&format!("{}{}_ahead", self.program[array].name, self.constant_subscripts(element)));
-        let loaded = self.bind(CppType::Auto.constant(), &stem, call("cuf::load_ahead", [identifier(strip), load]));
+        let loaded = self.bind(CppType::Auto.constant(), &stem, call(function, [identifier(strip), load]));
         self.loaded_ahead.extend(uses.iter().map(|&id| (id, loaded.clone().apply([identifier(&index.name)]))));
     }
 

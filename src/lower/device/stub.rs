@@ -16,6 +16,7 @@ use super::parameters::{Form, KernelParameter, reduction_tag};
 use super::requirements::Requirements;
 use super::sizes::{Arithmetic, Size};
 use super::stack_budget::{StackBudget, Uncounted};
+use super::stored_row::StoredRow;
 use super::types::TypeLowerer;
 use crate::analysis::{Routine, own_symbols};
 use crate::cpp::{
@@ -39,6 +40,7 @@ pub struct LaunchedKernel<'a> {
     pub has_variants: bool,
     pub stack: Option<StackBudget>,
     pub gang_work: Option<GangWork>,
+    pub stored_row: Option<&'a StoredRow>,
     pub may_fault: bool,
 }
 
@@ -112,7 +114,7 @@ pub fn launcher(
         passed.arguments.push(identifier("stack").member("bytes"));
     }
 
-    let mut gang_work = None;
+    let mut advice = kernel.stored_row.and_then(|row| Some(row.advice(passed.variables.get(&row.array)?.clone())));
     if let Some(work) = &kernel.gang_work {
         let mut each =
             |sizes: &[Size]| sizes.iter().map(|it| size(&mut types, &passed.variables, it)).collect::<Vec<_>>();
@@ -122,7 +124,7 @@ pub fn launcher(
             Some(loops) => call("cuf::longest", [braces(loops)]),
         };
         let arguments = [trips].into_iter().chain(each(work.bytes.as_slice()));
-        gang_work = Some(identifier("loop").method("give_each_gang", arguments));
+        advice = Some(identifier("loop").method("give_each_gang", arguments));
     }
 
     let mut arguments = match &launch {
@@ -145,7 +147,7 @@ pub fn launcher(
             first_guarded_level: nest.first_guarded_level,
             final_indices,
             needs_arrays_apart: nest.needs_arrays_apart,
-            gang_work,
+            advice,
             unread_marks: passed.unread_marks.into_iter().map(|(_, mark)| mark).collect(),
         },
     };

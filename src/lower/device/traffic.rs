@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 
 use super::layout::byte_size;
+use super::stored_row::StoredRow;
 use crate::analysis::{Access, Analysis, Effects, Inliner, Route, each_expr, is_costly};
 use crate::ir::{
     Expr, ExprKind, LoopControl, ParallelLoop, Program, Stmt, StmtKind, Subscript, SymbolId, Temporary, Type,
@@ -27,6 +28,10 @@ pub struct Traffic {
     /// Iterations that differ in another index than that along memory may read the same elements.
     pub shares_rows: bool,
     pub updates_in_place: bool,
+    /// The first of the elements that it stores.
+    pub stored_row: Option<StoredRow>,
+    /// Each iteration stores to several arrays, or to several variables of one.
+    pub stores_several: bool,
     /// A thread needs several iterations to keep the memory busy.
     pub is_light: bool,
 }
@@ -65,14 +70,21 @@ impl Traffic {
         let streams = distinct_variables(&reads, &mapped);
         let turned =
             streams.iter().filter(|read| transposed.is_some() && read.first_loop(&loops) == transposed).count();
+        let stores: Vec<_> = references.iter().filter(|it| it.is_written && it.names(&columns)).collect();
+        let serial = serial_indices(&body);
+        let varies = |subscript: &Expr| mentions(subscript, &mapped);
         Traffic {
+            stored_row: stores
+                .first()
+                .and_then(|it| StoredRow::of(analysis.program, nest, it.element, along_memory, &varies)),
+            stores_several: distinct_variables(&stores, &mapped).len() > 1 || stores.iter().any(|it| it.names(&serial)),
             along_memory,
             transposed,
             is_mostly_transposed: turned > 0
                 && 2 * turned >= streams.iter().filter(|it| it.subscripts.len() > 1).count(),
             shares_rows: loops.len() > 1
                 && (effects.accesses.iter().filter(|it| it.mode.reads_value()).any(is_unseen)
-                    || share_rows(&reads, &rows, &mapped, &serial_indices(&body))),
+                    || share_rows(&reads, &rows, &mapped, &serial)),
             updates_in_place: updates_in_place(analysis, &nest.body),
             is_light: is_short(analysis.program, nest)
                 && streams.iter().map(|read| byte_size(analysis.program, read.element.ty)).sum::<u64>() <= LIGHT_BYTES,
@@ -187,7 +199,7 @@ fn is_same_variable(one: &Reference, other: &Reference, mapped: &Followers) -> b
         && pairs.all(|(one, other)| names(one, mapped) || names(other, mapped) || index_of(one) == index_of(other))
 }
 
-/// The first read of each variable. The other elements of a stencil come from the cache.
+/// The first reference to each variable. The other elements of a stencil come from the cache.
 fn distinct_variables<'r, 'a>(reads: &[&'r Reference<'a>], mapped: &Followers) -> Vec<&'r Reference<'a>> {
     let mut distinct: Vec<&Reference> = Vec::new();
     for read in reads {

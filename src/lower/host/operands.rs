@@ -129,7 +129,10 @@ impl<'p> Lowering<'p> {
 
     /// A `cuf2cu_data` with the bounds that `lbound` gives.
     pub(super) fn bounded_view(&mut self, operand: &Operand<'p>) -> String {
-        if operand.rank == 0 || operand.whole.is_none() {
+        let starts_at_one = |whole: &Variable| {
+            (0..whole.shape.rank()).all(|dimension| matches!(whole.shape.lower_bound(dimension.into()), Some(None)))
+        };
+        if operand.rank == 0 || operand.whole.is_none_or(starts_at_one) {
             return self.view(operand);
         }
         self.repeat(operand.expr);

@@ -5,13 +5,20 @@
 
 #include <cuf/abi.h>
 
-#include <cuf/given.cuh>
 #include <cuf/loop/hints.cuh>
+#include <initializer_list>
 
 namespace cuf {
 
 // The trips of a vector loop whose bounds only the device knows.
 constexpr std::int64_t unknown_trips = INT64_MAX;
+
+// A subscript of the element that an iteration stores: the index of a loop, counted from the outermost, plus a constant.
+struct Subscript {
+  int loop;
+  std::int64_t offset;
+};
+constexpr int no_loop = -1;
 
 namespace detail {
 
@@ -27,6 +34,16 @@ double count_trips(const std::int64_t* bounds, int depth, int first_guarded, Cou
 
 // Whether the iterations, and each loop's start, end and span, are at most this large.
 bool stays_within(const Counter* counters, int depth, double iterations, double most);
+
+// Where the first iteration of a nest stores.
+struct Stores {
+  std::int64_t element = 0;  // its size, or 0 if nothing is known
+  std::uint64_t first = 0;
+};
+
+// Adds to `strides` the bytes by which a trip of each loop moves that. Sums may wrap, as only their low bits matter.
+Stores locate_stores(const Descriptor* array, std::initializer_list<Subscript> subscripts, const Counter* counters,
+                     std::uint64_t* strides);
 
 // 2 ** (63 + shift) over the divisor, rounded up.
 std::uint64_t wide_reciprocal(std::int64_t divisor, unsigned shift);
@@ -49,8 +66,9 @@ struct NestFacts {
   unsigned hints;
   bool batches_along_rows;
   bool runs_along_memory;  // axis 0 does
-  Given given;
-  bool is_ordered[3];  // for x, y and z: one thread must make the trips
+  Stores stores;
+  const std::uint64_t* strides;  // of the stores, by axis
+  bool is_ordered[3];            // for x, y and z: one thread must make the trips
 
   bool is(Hint hint) const { return (hints & hint) != 0; }
 };
@@ -60,6 +78,7 @@ struct Mapping {
   Geometry geometry;
   std::int64_t rows = 0, tiles = 0, across = 1, up = 1;
   int lead = 0;
+  int alignment = 0;  // in elements, if each row has a lead of its own
   bool is_flat = false, is_batched = false, is_shuffled = false;
 };
 

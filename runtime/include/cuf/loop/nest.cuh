@@ -96,24 +96,27 @@ struct Nest {
   Index tiles;
   detail::Divisor<Index> across;  // the tiles in a row, or its threads if they are flat
   detail::Divisor<Index> up;      // along axis 1: the tiles of a given block, or the threads of a nest that turns
-  int lead;                       // idle threads before the first iteration of a row, which keep the others aligned
-  int waits;                      // for `wait_for_earlier_kernel`: 1 if the kernel is started early, else 0
+  // Idle threads come before the first iteration of a row, and keep the others aligned: see `lead_of`.
+  unsigned lead, lead_mask, skew[Depth];
+  int waits;  // for `wait_for_earlier_kernel`: 1 if the kernel is started early, else 0
   bool is_flat;
   bool is_batched;     // each thread takes `batch` iterations
   bool is_shuffled;    // on the CPU, under CUF2CU_CPU_SHUFFLE
   unsigned* arrivals;  // of blocks at the end of a reduction
 
-  // The loop of a transposed array is axis 1. A nest that is written the wrong way round is taken to be so throughout.
+  // The loop of a transposed array is axis 1. The others follow from `First` outwards, and then inwards, which also suits a
+  // nest that is written the wrong way round.
   static CUF_ANYWHERE constexpr int axis_of(int loop) {
     if (!is_tiled || Hints & given_block) return Depth - 1 - loop;
     const int second = transposed_loop(Hints);
     if (loop == First || loop == second) return loop == First ? 0 : 1;
     int axis = second < 0 ? 1 : 2;
     for (int other = 0; other < Depth; ++other) {
-      if (other != First && other != second && (First == 0 ? other < loop : other > loop)) ++axis;
+      if (other != First && other != second && place_of(other) < place_of(loop)) ++axis;
     }
     return axis;
   }
+  static CUF_ANYWHERE constexpr int place_of(int loop) { return loop < First ? First - loop : loop; }
 };
 
 // No loop is mapped: one thread runs the body once.
@@ -264,6 +267,15 @@ CUF_ON_DEVICE Index grouped(Index thread, int batch) {
   return thread + (batch - 1) * (thread & ~Index(Group - 1));
 }
 
+// As many threads as the row's first store lies elements past a boundary. With no skew, all rows have the same lead.
+template <class AnyNest, class Index, int Depth>
+CUF_ON_DEVICE int lead_of(const AnyNest& nest, const Point<Index, Depth>& row) {
+  unsigned lead = nest.lead;
+#pragma unroll
+  for (int axis = 1; axis < Depth; ++axis) lead += unsigned(row.at[axis]) * nest.skew[axis];
+  return int(lead & nest.lead_mask);
+}
+
 // It knows nothing of the body, so the kernels of a file share its instances, which shortens their build.
 template <class Index, int Depth, unsigned Hints, int First>
 CUF_ON_DEVICE Share<Index, Depth> share_of(const Nest<Index, Depth, Hints, First>& nest, Index tile) {
@@ -290,28 +302,29 @@ CUF_ON_DEVICE Share<Index, Depth> share_of(const Nest<Index, Depth, Hints, First
     return {point, point.at[last] < nest.trips[last].value ? end : 0, row_group};
   }
 
-  point.at[0] = column - nest.lead;
-  bool is_inside = point.at[0] >= 0 && point.at[0] < nest.trips[0].value;
+  bool has_row = true;
+  int spacing = 1;
   if (Hints & turns) {
     const Index plane = Depth > 2 ? nest.up.quotient(row) : 0;
     point.at[second] = grouped<turning_group>(row - plane * nest.up.value, batch);
     unflatten(nest, plane, 2, point);
-    return {point, is_inside && point.at[last] < nest.trips[last].value ? end : 0, turning_group};
-  }
-  if (Depth == 2) {  // rows may be short, so a warp's stay side by side
+    has_row = point.at[last] < nest.trips[last].value;
+    spacing = turning_group;
+  } else if (Depth == 2) {  // rows may be short, so a warp's stay side by side
     point.at[last] = down * (height * batch) + y;
-    return {point, is_inside ? end : 0, height};
-  }
-  if (Hints & given_block) {
+    spacing = height;
+  } else if (Hints & given_block) {
     const Index deep = nest.up.quotient(down);
     point.at[second] = (down - deep * nest.up.value) * height + y;
-    is_inside = is_inside && point.at[second] < nest.trips[second].value;
+    has_row = point.at[second] < nest.trips[second].value;
     unflatten(nest, deep * int(blockDim.z) + int(threadIdx.z), 2, point);
+    point.at[last] *= batch;
   } else {
     unflatten(nest, row, 1, point);
+    point.at[last] *= batch;
   }
-  point.at[last] *= batch;
-  return {point, is_inside ? end : 0, 1};
+  point.at[0] = column - lead_of(nest, point);
+  return {point, has_row && point.at[0] >= 0 && point.at[0] < nest.trips[0].value ? end : 0, spacing};
 }
 
 template <class Index, int Depth, unsigned Hints, int First, class Body, size_t... Loops>

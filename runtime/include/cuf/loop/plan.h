@@ -24,14 +24,17 @@ template <class Index, unsigned Hints, int First>
 void set_axes(Nest<Index, 0, Hints, First>&, const Counter*) {}
 
 template <class Index, int Depth, unsigned Hints, int First>
-CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Counter* counters, Given given,
-                              const Launch& launch, const void* function) {
+CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Counter* counters, Stores stores,
+                              const std::uint64_t* strides, const Launch& launch, const void* function) {
   set_axes(nest, counters);
   Counter axes[Depth];
-  NestFacts facts = {axes,  Depth, nest.threads, nest.batch, Hints, nest.batches_along_rows, nest.axis_of(First) == 0,
-                     given, {}};
+  std::uint64_t by_axis[Depth];
+  NestFacts facts = {
+      axes,    Depth, nest.threads, nest.batch, Hints, nest.batches_along_rows, nest.axis_of(First) == 0, stores,
+      by_axis, {}};
   for (int loop = 0; loop < Depth; ++loop) {
     axes[nest.axis_of(loop)] = counters[loop];
+    by_axis[nest.axis_of(loop)] = strides[loop];
     if (Hints & in_order(loop)) facts.is_ordered[Depth - 1 - loop < 2 ? Depth - 1 - loop : 2] = true;
   }
 #ifdef CUF_PLAIN_LOOPS
@@ -48,13 +51,16 @@ CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Coun
   nest.waits = !(Hints & starts_late) && can_start_early(function, launch);
   nest.is_flat = mapping.is_flat;
   nest.lead = mapping.lead;
+  nest.lead_mask = mapping.alignment - 1;
+  for (int axis = 1; axis < Depth && mapping.alignment > 0; ++axis)
+    nest.skew[axis] = unsigned(by_axis[axis] / stores.element);
   nest.is_batched = mapping.is_batched;
   nest.is_shuffled = mapping.is_shuffled;
   return {mapping.geometry.grid, mapping.geometry.block, nest.waits != 0};
 }
 
 template <class Index, unsigned Hints, int First>
-Geometry plan(Nest<Index, 0, Hints, First>&, const Counter*, Given, const Launch&, const void*) {
+Geometry plan(Nest<Index, 0, Hints, First>&, const Counter*, Stores, const std::uint64_t*, const Launch&, const void*) {
   return {extents(1), extents(1)};
 }
 
