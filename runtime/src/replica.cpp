@@ -67,8 +67,9 @@ Replicas& replicas() {
 }
 
 // What stops this copy, such as a file built for another GPU, stops the launch too, and is reported there.
-bool queue_copy(const void* symbol, const void* value, std::size_t bytes, const Launch& launch) {
-  const cudaError_t status = cudaMemcpyToSymbolAsync(symbol, value, bytes, 0, cudaMemcpyDefault, launch.stream);
+bool queue_copy(const void* symbol, const void* value, std::size_t bytes, const Launch& launch,
+                cudaMemcpyKind kind = cudaMemcpyDefault) {
+  const cudaError_t status = cudaMemcpyToSymbolAsync(symbol, value, bytes, 0, kind, launch.stream);
   if (status == cudaErrorInvalidSymbol) {
     stop(launch.site,
          "cannot copy module data for the kernel: the CUDA runtime does not know this file (cudaErrorInvalidSymbol)\n"
@@ -136,8 +137,9 @@ void refresh_replica(const void* symbol, std::size_t bytes, Accessor accessor, c
   if (replica.is_fresh_on(stream)) return;
   check_if_non_blocking(launch.stream);
   const std::string value = watch_constant(block);
-  const void* const source = value.size() == bytes ? value.data() : variable.base;
-  if (queue_copy(symbol, source, bytes, launch)) replica.fresh_on.push_back(stream);
+  const bool is_copied = value.size() == bytes ? queue_copy(symbol, value.data(), bytes, launch, cudaMemcpyHostToDevice)
+                                               : queue_copy(symbol, variable.base, bytes, launch);
+  if (is_copied) replica.fresh_on.push_back(stream);
 }
 
 void publish_resident(const void* symbol, std::size_t bytes, Describe describe, Accessor accessor,

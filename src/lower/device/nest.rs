@@ -9,7 +9,6 @@ use super::errors::Errors;
 use super::gang_work::GangWork;
 use super::lowerer::Lowerer;
 use super::names::{self, Names};
-use super::parameters::{KernelParameter, Spill};
 use super::receive::Received;
 use super::requirements::Lowered;
 use super::stub::{self, Launch, LaunchedKernel};
@@ -48,7 +47,7 @@ pub fn lower(
     this.name_first(nest.loops.iter().map(|counter| counter.index));
     this.name_first(nest.captures.iter().map(|capture| capture.symbol));
     this.name_scope(nest.scope);
-    let Received { mut declared, totals } = this.receive_parameters(&parameters);
+    let Received { mut declared, totals, spills } = this.receive_parameters(&parameters);
     let outside: Vec<_> = parameters.iter().map(|parameter| parameter.symbol).collect();
     this.declare_all(&outside);
     for total in &totals {
@@ -86,7 +85,7 @@ pub fn lower(
 
     let traffic = Traffic::of(context.analysis(), nest);
     let mut hints = hints(&this.reach, nest, &traffic, variant);
-    if must_start_late(program, &this.reach, nest, &parameters) {
+    if must_start_late(&this.reach, nest, spills) {
         hints.push(identifier("cuf::starts_late"));
     }
     declared.insert(0, Parameter::new(nest_type(nest, variant, hints, traffic.along_memory), nest_name));
@@ -280,10 +279,8 @@ fn hints(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic, variant: Variant
 
 /// A nest's kernel may start before the one before it has ended, as `cuf::for_each` then waits. That is too late for
 /// spilled bounds, which the kernel loads to declare its arrays, and for `constant` data, which ptxas loads as early as it likes.
-fn must_start_late(program: &Program, reach: &Reach, nest: &ParallelLoop, parameters: &[KernelParameter]) -> bool {
-    let loads_early = !reach.constants.is_empty()
-        || !reach.externals.is_empty()
-        || parameters::spill(program, parameters, nest.innermost, &mut Errors::default()) != Spill::Never;
+fn must_start_late(reach: &Reach, nest: &ParallelLoop, spills: bool) -> bool {
+    let loads_early = spills || !reach.constants.is_empty() || !reach.externals.is_empty();
     // Gangs and a single thread never start early.
     loads_early && nest.gang().is_none() && !nest.loops.is_empty()
 }

@@ -16,6 +16,8 @@ pub struct Received {
     pub declared: Vec<Parameter>,
     /// The reduction variables of a loop, each with the parameter that collects it.
     pub totals: Vec<Total>,
+    /// Some variant finds bounds in device memory.
+    pub spills: bool,
 }
 
 pub struct Total {
@@ -28,7 +30,7 @@ impl Lowerer<'_, '_> {
     pub fn receive_parameters(&mut self, parameters: &[KernelParameter]) -> Received {
         let spill = parameters::spill(self.program, parameters, self.origin, &mut self.errors);
         self.name_first(parameters.iter().map(|parameter| parameter.symbol));
-        let mut received = Received::default();
+        let mut received = Received { spills: spill != Spill::Never, ..Received::default() };
         for parameter in parameters {
             let declared = self.receive_parameter(parameter, spill, &mut received.totals);
             received.declared.extend(declared);
