@@ -5,7 +5,7 @@
 
 #include <cuf/launch.cuh>
 #include <cuf/loop/gangs.cuh>
-#include <cuf/loop/nest.cuh>
+#include <cuf/loop/walk.cuh>
 #include <cuf/loop/plan.h>
 #include <cuf/loop/reduce.cuh>
 #include <cuf/loop/results.cuh>

@@ -4,9 +4,11 @@
 //! threads is left to `cuf/loop.cuh`, which decides at each launch.
 
 use super::constructs::ConstructKind;
-use super::context::{Context, Reach};
+use super::context::Context;
 use super::errors::Errors;
 use super::gang_work::GangWork;
+use super::hints::{aligns_rows, hints, must_start_late};
+use super::loop_notes::notes;
 use super::lowerer::Lowerer;
 use super::names::{self, Names};
 use super::receive::Received;
@@ -21,10 +23,7 @@ use crate::cpp::{
     template,
 };
 use crate::diag::Span;
-use crate::ir::intrinsics::Sync;
-use crate::ir::{
-    Capture, CaptureRole, Constant, Expr, ExprKind, ParallelLoop, Program, ReduceOp, Role, ScopeId, Stmt, SymbolId,
-};
+use crate::ir::{CaptureRole, ParallelLoop, Program, ScopeId, Stmt, SymbolId};
 use crate::lower::abi::LoopNames;
 use crate::source;
 
@@ -208,161 +207,4 @@ fn nest_type(nest: &ParallelLoop, variant: Variant, hints: Vec<Cpp>, along_memor
     let name = if nest.gang().is_some() { "cuf::Gangs" } else { "cuf::Nest" };
     let ty = template(name).with(index).with(nest.loops.len()).with_all(all_hints);
     if along_memory + 1 >= nest.loops.len() { ty.into_type() } else { ty.with(along_memory).into_type() }
-}
-
-fn is_as_written(nest: &ParallelLoop) -> bool {
-    nest.vector.is_none() && nest.config.has_extents()
-}
-
-/// Whether the threads combine their results for it.
-fn is_combined(capture: &Capture) -> bool {
-    matches!(capture.role, CaptureRole::Reduction(_) | CaptureRole::LastValue { is_set: Some(_), .. })
-}
-
-fn knows_threads(reach: &Reach, nest: &ParallelLoop) -> bool {
-    nest.lanes.is_some()
-        || reach.behaviour.reads_thread_indices
-        || matches!(reach.behaviour.sync, Sync::Barrier | Sync::Fence)
-}
-
-/// Whether the runtime may lay its tiles as the arrays suggest. For a reduction the trips alone decide, which fixes its order.
-fn has_free_tiles(reach: &Reach, nest: &ParallelLoop) -> bool {
-    let has_given_grid = is_as_written(nest) && nest.config.grid.is_given();
-    let is_bound = nest.gang().is_some() || !nest.ordered_levels.is_empty() || knows_threads(reach, nest);
-    nest.loops.len() > 1 && !(has_given_grid || is_bound || nest.captures.iter().any(is_combined))
-}
-
-/// Whether it is a transpose that gets the tile made for one. No block that the user can give is as fast.
-fn turns(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> bool {
-    has_free_tiles(reach, nest) && traffic.is_mostly_transposed && !(traffic.shares_rows || traffic.updates_in_place)
-}
-
-/// Stores that split sectors of memory cost a fifth of the time if they go to several arrays. They cost nothing if they go
-/// to one, or to sectors that have just been loaded. A stencil loses more than that when its rows are shifted.
-fn aligns_rows(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> bool {
-    let only_streams = !(traffic.shares_rows || traffic.updates_in_place);
-    has_free_tiles(reach, nest) && only_streams && (traffic.stores_several || traffic.is_mostly_transposed)
-}
-
-/// Those of `cuf/loop/hints.cuh` that say how to spread the iterations.
-fn hints(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic, variant: Variant) -> Vec<Cpp> {
-    let is_one = |step: &Expr| matches!(step.unconverted().kind, ExprKind::Literal(Constant::Integer(1)));
-    let turns = turns(reach, nest, traffic);
-    let follows_chevrons = is_as_written(nest) && !turns;
-    let has_own_tiles = nest.gang().is_none() && !follows_chevrons;
-    let plain = [
-        (if traffic.is_light { "cuf::light" } else { "cuf::heavy" }, true),
-        ("cuf::reduces", nest.captures.iter().any(is_combined)),
-        ("cuf::stepped", nest.loops.iter().any(|counter| counter.step.as_ref().is_some_and(|step| !is_one(step)))),
-        ("cuf::in_place", traffic.is_light && traffic.updates_in_place),
-        ("cuf::stencil", has_own_tiles && traffic.shares_rows),
-        (if nest.config.grid.is_given() { "cuf::as_written" } else { "cuf::given_block" }, follows_chevrons),
-        ("cuf::turns", turns),
-        ("cuf::threaded", nest.gang().is_none() && knows_threads(reach, nest)),
-    ];
-    let mut hints: Vec<_> = plain.into_iter().filter(|(_, holds)| *holds).map(|(hint, _)| identifier(hint)).collect();
-
-    let of_loop = |level: usize| [Cpp::Integer(level as i64)];
-    if has_own_tiles {
-        hints.extend(traffic.transposed.map(|level| call("cuf::transposed", of_loop(level))));
-    }
-    hints.extend(nest.ordered_levels.iter().map(|&level| call("cuf::in_order", of_loop(level))));
-    if nest.has_added_loop {
-        let variant = if reach.fast_means_apart() { variant } else { Variant::General };
-        hints.push(template("cuf::in_order_unless_apart").with(variant).call(of_loop(nest.loops.len() - 1)));
-    }
-    if nest.needs_arrays_apart {
-        hints.push(template("cuf::may_keep_order").with(variant).call([]));
-    }
-    hints
-}
-
-/// A nest's kernel may start before the one before it has ended, as `cuf::for_each` then waits. That is too late for
-/// spilled bounds, which the kernel loads to declare its arrays, and for `constant` data, which ptxas loads as early as it likes.
-fn must_start_late(reach: &Reach, nest: &ParallelLoop, spills: bool) -> bool {
-    let loads_early = spills || !reach.constants.is_empty() || !reach.externals.is_empty();
-    // Gangs and a single thread never start early.
-    loads_early && nest.gang().is_none() && !nest.loops.is_empty()
-}
-
-/// What `-Minfo` says about the loop.
-fn notes(program: &Program, reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> Vec<String> {
-    let turns = turns(reach, nest, traffic);
-    let mut notes = vec![mapping_note(program, nest, traffic, is_as_written(nest) && !turns)];
-    if turns {
-        let instead = if is_as_written(nest) { ", in place of the block given" } else { "" };
-        notes.push(format!("It transposes an array, and gets a tile for that{instead}."));
-    }
-    if nest.has_added_loop
-        && let Some(added) = nest.loops.last()
-    {
-        let index = &program[added.index].name;
-        let gain =
-            if traffic.along_memory + 1 == nest.loops.len() { "runs along memory" } else { "repeats a transpose" };
-        notes.push(format!("Of these, {index} is mapped unasked: it {gain}, and its trips are independent."));
-    }
-    notes.extend(nest.vector.iter().flat_map(|vector| vector.notes.clone()));
-    // What follows the gang was made up with it.
-    let written =
-        program[nest.scope].symbols.iter().take_while(|&&it| nest.gang().is_none_or(|gang| gang.symbol != it));
-    let privates = written.filter(|&&symbol| {
-        program.variable(symbol).is_some_and(|variable| matches!(variable.role, Role::Local))
-            && !nest.loops.iter().any(|counter| counter.index == symbol)
-            && !nest
-                .captures
-                .iter()
-                .any(|capture| matches!(capture.role, CaptureRole::LastValue { is_set, .. } if is_set == Some(symbol)))
-    });
-    let privates: Vec<_> = privates.map(|&symbol| program[symbol].name.as_str()).collect();
-    if !privates.is_empty() && !nest.loops.is_empty() {
-        notes.push(format!("Private to each iteration: {}.", privates.join(", ")));
-    }
-    for capture in &nest.captures {
-        let result = match capture.role {
-            CaptureRole::Reduction(operator) => {
-                format!("Reduction ({}) into {}", operator_name(operator), program[capture.symbol].name)
-            }
-            CaptureRole::LastValue { variable, is_for_other_files: true, .. } => {
-                let name = &program[variable].name;
-                notes.push(format!("The link has {name} handed back only if another file uses that module variable."));
-                continue;
-            }
-            CaptureRole::LastValue { variable, .. } => format!("Last value of {}", program[variable].name),
-            _ => continue,
-        };
-        let place = if capture.host.space.is_visible_on_device() {
-            "which stays on the device"
-        } else {
-            "for which the host waits"
-        };
-        notes.push(format!("{result}, {place}."));
-    }
-    notes
-}
-
-fn mapping_note(program: &Program, nest: &ParallelLoop, traffic: &Traffic, follows_chevrons: bool) -> String {
-    let indices = |is_ordered: bool| -> Vec<&str> {
-        let levels =
-            nest.loops.iter().enumerate().filter(|(level, _)| nest.ordered_levels.contains(level) == is_ordered);
-        levels.map(|(_, counter)| program[counter.index].name.as_str()).collect()
-    };
-    let (mapped, ordered) = (indices(false), indices(true));
-    let (how, along) = match mapped.last() {
-        None if nest.gang().is_some() => return "Runs in order, on one gang.".to_owned(),
-        Some(_) if nest.gang().is_some() => return format!("Mapped {} to gangs.", mapped.join(", ")),
-        None => return "Runs in order, on one thread.".to_owned(),
-        Some(innermost) if !ordered.is_empty() => {
-            (format!("each of which runs {} in order", ordered.join(", ")), innermost)
-        }
-        Some(innermost) if follows_chevrons => ("on the grid and block given".to_owned(), innermost),
-        Some(innermost) => {
-            let count = if traffic.is_light { "several iterations" } else { "one iteration" };
-            (format!("{count} a thread"), mapped.get(traffic.along_memory).unwrap_or(innermost))
-        }
-    };
-    format!("Mapped {} to threads, {how}, with neighbouring threads along {along}.", mapped.join(", "))
-}
-
-fn operator_name(operator: ReduceOp) -> String {
-    format!("{operator:?}").to_ascii_lowercase()
 }

@@ -4,7 +4,7 @@
 #include <cuf/loop/geometry.h>
 
 #include <cuf/arguments.cuh>
-#include <cuf/loop/nest.cuh>
+#include <cuf/loop/walk.cuh>
 
 namespace cuf {
 namespace detail {
