@@ -238,21 +238,24 @@ module cuf2cu_runtime
   ! Transfers.
   interface
     ! `to = from`, or `to = value` for a host expression, with conversion. With a slot, `to` takes the source's shape.
-    subroutine cuf2cu_assign(name, site, to, from, value, slot)
+    ! `lower` has the lower bounds of `value`, if it is a whole array.
+    subroutine cuf2cu_assign(name, site, to, from, value, slot, lower)
       import :: cuf2cu_data
       character(*), intent(in) :: name, site
       type(cuf2cu_data), intent(in), target :: to
       type(cuf2cu_data), intent(in), target, optional :: from
       type(*), intent(in), optional :: value(..)
       integer(8), intent(in), target, optional :: slot
+      integer(8), intent(in), optional :: lower(*)
     end subroutine
-    pure subroutine cuf2cu_pure_assign(name, site, to, from, value, slot)
+    pure subroutine cuf2cu_pure_assign(name, site, to, from, value, slot, lower)
       import :: cuf2cu_data
       character(*), intent(in) :: name, site
       type(cuf2cu_data), intent(in), target :: to
       type(cuf2cu_data), intent(in), target, optional :: from
       type(*), intent(in), optional :: value(..)
       integer(8), intent(in), target, optional :: slot
+      integer(8), intent(in), optional :: lower(*)
     end subroutine
     ! `where (named) to = from`, from a contiguous host array of the same type.
     subroutine cuf2cu_scatter(name, site, to, from, named)

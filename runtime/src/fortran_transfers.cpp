@@ -143,9 +143,10 @@ void move_packed(const Descriptor& to, Space to_space, const Descriptor& from, S
 extern "C" {
 
 void cuf2cu_assign_(const char* name, const char* site, const Data* to, const Data* from, const AnyArray* value,
-                    void* const* slot, std::size_t name_length, std::size_t site_length) {
+                    void* const* slot, const std::int64_t* lower, std::size_t name_length, std::size_t site_length) {
   const NameAndSite blamed{{name, name_length}, {site, site_length}};
   Data source = from ? *from : view_of(value, Space::host);
+  for (int d = 0; lower && d < source.descriptor.rank; ++d) source.descriptor.dim[d].lower = lower[d];
   if (!from && !source.descriptor.base && value->rank > 0) {
     // gfortran may give an empty temporary no memory.
     source.descriptor = to->descriptor;

@@ -87,7 +87,7 @@ fn the_shape_of_a_block_follows_what_neighbouring_iterations_read() {
 fn a_transpose_gets_its_own_tile_and_the_loop_over_its_fields_is_mapped() {
     let fields = |statement: &str| format!("do m = 1, 5; {statement}; end do");
     for (chevrons, body, said) in [
-        ("*, *", fields("w(i, j, m) = v(j, i, m)"), "m is mapped unasked: it repeats a transpose"),
+        ("*, *", fields("w(i, j, m) = v(j, i, m)"), "m is mapped unasked"),
         ("*, *", fields("w(i, j, m) = v(i, j, m)"), "Mapped j, i to threads"),
         ("*, *", fields("w(i, j, m) = v(j, i, m) + w(i, j, m - 1)"), "Mapped j, i to threads"),
         ("*, (8, 8)", "w(i, j, 1) = v(j, i, 1)".to_owned(), "in place of the block given"),

@@ -16,9 +16,7 @@ pub fn notes(program: &Program, reach: &Reach, nest: &ParallelLoop, traffic: &Tr
         && let Some(added) = nest.loops.last()
     {
         let index = &program[added.index].name;
-        let gain =
-            if traffic.along_memory + 1 == nest.loops.len() { "runs along memory" } else { "repeats a transpose" };
-        notes.push(format!("Of these, {index} is mapped unasked: it {gain}, and its trips are independent."));
+        notes.push(format!("Of these, {index} is mapped unasked: memory is faster so, and its trips are independent."));
     }
     notes.extend(nest.vector.iter().flat_map(|vector| vector.notes.clone()));
     // What follows the gang was made up with it.

@@ -42,7 +42,7 @@ impl StoredRow {
             match sum.terms[..] {
                 [] => Some(Offset { level: None, constant }),
                 [(Some(level), 1)] => Some(Offset { level: Some(level), constant }),
-                // Such as the index of a serial loop over the variables of a cell.
+                // The launch cannot know it, so 1 is a guess: right for the first trip of a loop over a cell's variables.
                 _ => (!varies(index)).then_some(Offset { level: None, constant: 1 }),
             }
         };

@@ -70,10 +70,10 @@ impl Lowerer<'_, '_> {
         if !setup.is_empty() {
             return;
         }
-        let load = Cpp::Lambda(Box::new(index.ty.clone()), index.name.clone(), Box::new(address));
+        let locate = Cpp::Lambda(Box::new(index.ty.clone()), index.name.clone(), Box::new(address));
         let function = if self.is_unwritten(element) { "cuf::load_unwritten_ahead" } else { "cuf::load_ahead" };
         let stem = escape(&format!("{}{}_ahead", self.program[array].name, self.constant_subscripts(element)));
-        let loaded = self.bind(CppType::Auto.constant(), &stem, call(function, [identifier(strip), load]));
+        let loaded = self.bind(CppType::Auto.constant(), &stem, call(function, [identifier(strip), locate]));
         self.loaded_ahead.extend(uses.iter().map(|&id| (id, loaded.clone().apply([identifier(&index.name)]))));
     }
 

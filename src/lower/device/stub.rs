@@ -114,18 +114,11 @@ pub fn launcher(
         passed.arguments.push(identifier("stack").member("bytes"));
     }
 
-    let mut advice = kernel.stored_row.and_then(|row| Some(row.advice(passed.variables.get(&row.array)?.clone())));
-    if let Some(work) = &kernel.gang_work {
-        let mut each =
-            |sizes: &[Size]| sizes.iter().map(|it| size(&mut types, &passed.variables, it)).collect::<Vec<_>>();
-        let trips = match work.trips.as_deref().map(&mut each) {
-            None => identifier("cuf::unknown_trips"),
-            Some(mut loops) if loops.len() == 1 => loops.remove(0),
-            Some(loops) => call("cuf::longest", [braces(loops)]),
-        };
-        let arguments = [trips].into_iter().chain(each(work.bytes.as_slice()));
-        advice = Some(identifier("loop").method("give_each_gang", arguments));
-    }
+    let advice = match (&kernel.gang_work, kernel.stored_row) {
+        (Some(work), _) => Some(gang_advice(&mut types, &passed.variables, work)),
+        (None, Some(row)) => passed.variables.get(&row.array).map(|array| row.advice(array.clone())),
+        (None, None) => None,
+    };
 
     let mut arguments = match &launch {
         Launch::Kernel { .. } => vec![launched, the_launch(), given],
@@ -155,6 +148,16 @@ pub fn launcher(
     let mut accessors: Vec<_> = kernel.parameters.iter().filter_map(|parameter| parameter.accessor.clone()).collect();
     accessors.extend(preparations.replicas.iter().map(|replica| replica.accessor.clone()));
     Stub { name: kernel.stub_name, accessors, preparations, kind }
+}
+
+fn gang_advice(types: &mut TypeLowerer, variables: &HashMap<SymbolId, Cpp>, work: &GangWork) -> Cpp {
+    let mut each = |sizes: &[Size]| sizes.iter().map(|it| size(types, variables, it)).collect::<Vec<_>>();
+    let trips = match work.trips.as_deref().map(&mut each) {
+        None => identifier("cuf::unknown_trips"),
+        Some(mut loops) if loops.len() == 1 => loops.remove(0),
+        Some(loops) => call("cuf::longest", [braces(loops)]),
+    };
+    identifier("loop").method("give_each_gang", [trips].into_iter().chain(each(work.bytes.as_slice())))
 }
 
 /// Whether the kernel may give the memory of a component another name.

@@ -11,6 +11,8 @@
 //! ```
 
 use super::expressions::misuse;
+use super::fixed::constant_bounds;
+use super::names::integers;
 use super::operands::Operand;
 use super::plan::statement;
 use super::{Lowering, Step, data, ownership};
@@ -22,6 +24,12 @@ pub enum Origin<'a, 'p> {
     Data(&'a Operand<'p>),
     /// An expression that the host evaluates, with its rank.
     Value(String, u8),
+    /// The same for a whole array, such as a named constant, which has bounds of its own.
+    Whole {
+        value: String,
+        rank: u8,
+        lower: String,
+    },
 }
 
 /// Whether the runtime converts to and from the type.
@@ -112,6 +120,7 @@ impl<'p> Lowering<'p> {
         if is_data || data::needs_spacing(self.program, written.ty) {
             return self.with_value(written, |this, from| this.transfer(&to, Origin::Data(from), reallocates));
         }
+        let lower = if reallocates && to.is_allocatable() { self.own_lower_bounds(written) } else { None };
         let reads = self.needs.reads.len();
         let text = self.text_after(value.span, |this| {
             if is_convertible(written.ty) && is_convertible(target.ty) {
@@ -136,7 +145,20 @@ impl<'p> Lowering<'p> {
                 misuse(read.span, message).help("do it in a `!$cuf kernel do` loop or a kernel, or on host copies"),
             );
         }
-        self.transfer(&to, Origin::Value(text, written.rank), reallocates)
+        match lower {
+            Some(lower) => self.transfer(&to, Origin::Whole { value: text, rank: written.rank, lower }, reallocates),
+            None => self.transfer(&to, Origin::Value(text, written.rank), reallocates),
+        }
+    }
+
+    /// Those of a whole array. gfortran's `lbound` forgets the bounds of a named constant's component.
+    fn own_lower_bounds(&mut self, value: &'p Expr) -> Option<String> {
+        let array = value.whole().filter(|_| value.rank > 0)?;
+        if let Some(bounds) = constant_bounds(self.program, array) {
+            return Some(integers(&bounds.into_iter().map(|(lower, _)| lower).collect::<Vec<_>>()));
+        }
+        let operand = self.operand(value);
+        Some(self.lower_bounds(&operand))
     }
 
     /// Names a value for the steps that `make` builds, so that it is evaluated once and has an address.
@@ -164,7 +186,7 @@ impl<'p> Lowering<'p> {
         let (name, rank) = match &from {
             Origin::Data(from) if to.space == Space::Host => (&from.name, from.rank),
             Origin::Data(from) => (&to.name, from.rank),
-            Origin::Value(_, rank) => (&to.name, *rank),
+            Origin::Value(_, rank) | Origin::Whole { rank, .. } => (&to.name, *rank),
         };
         let reallocates = reallocates && to.is_allocatable();
         let takes_shape = reallocates && to.rank > 0 && rank > 0;
@@ -174,6 +196,7 @@ impl<'p> Lowering<'p> {
             Origin::Data(from) if takes_shape => format!("from={}", self.bounded_view(from)),
             Origin::Data(from) => format!("from={}", self.view(from)),
             Origin::Value(text, _) => format!("value={text}"),
+            Origin::Whole { value, lower, .. } => format!("value={value}, lower={lower}"),
         });
         let mut steps = Vec::new();
         if takes_shape {

@@ -135,9 +135,13 @@ impl<'p> Lowering<'p> {
         if operand.rank == 0 || operand.whole.is_none_or(starts_at_one) {
             return self.view(operand);
         }
-        self.repeat(operand.expr);
-        let lower = self.intrinsic("lbound", format!("{}, kind=8", operand.text));
+        let lower = self.lower_bounds(operand);
         self.view_with(operand, Some(lower))
+    }
+
+    pub(super) fn lower_bounds(&mut self, array: &Operand<'p>) -> String {
+        self.repeat(array.expr);
+        self.intrinsic("lbound", format!("{}, kind=8", array.text))
     }
 
     fn view_with(&mut self, operand: &Operand<'p>, lower: Option<String>) -> String {

@@ -90,7 +90,7 @@ struct Nest {
   Index rows;
   Index tiles;
   detail::Divisor<Index> across;  // the tiles in a row, or its threads if they are flat
-  detail::Divisor<Index> up;      // along axis 1: the tiles of a given block, or the threads of a nest that turns
+  detail::Divisor<Index> up;      // along axis 1 of one plane: tiles for a given block, or threads if it turns
   // Idle threads come before the first iteration of a row, and keep the others aligned: see `lead_of`.
   unsigned lead, lead_mask, skew[Depth];
   int waits;  // for `wait_for_earlier_kernel`: 1 if the kernel is started early, else 0

@@ -51,7 +51,7 @@ CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Coun
   nest.waits = !(Hints & starts_late) && can_start_early(function, launch);
   nest.is_flat = mapping.is_flat;
   nest.lead = mapping.lead;
-  nest.lead_mask = mapping.alignment - 1;
+  nest.lead_mask = mapping.alignment > 0 ? mapping.alignment - 1 : ~0u;  // with no skew, the lead is kept whole
   for (int axis = 1; axis < Depth && mapping.alignment > 0; ++axis)
     nest.skew[axis] = unsigned(by_axis[axis] / stores.element);
   nest.is_batched = mapping.is_batched;

@@ -15,7 +15,7 @@ namespace detail {
 template <class Index, int Depth>
 struct Share {
   Point<Index, Depth> first;
-  Index end;  // 0 if the thread is idle
+  Index end;  // 0 if the thread is idle, as no position is below that
   int spacing;
 };
 
