@@ -10,14 +10,15 @@
 //! call cuf2cu_assign('a_d', 'a.cuf:2', to=cuf2cu_view(h(:)), from=cuf2cu_view(a_d, cuf2cu_device))
 //! ```
 
+use super::expressions::integer_literal;
 use super::expressions::misuse;
-use super::fixed::constant_bounds;
 use super::names::integers;
 use super::operands::Operand;
 use super::plan::statement;
 use super::{Lowering, Step, data, ownership};
 use crate::diag::{Code, Diagnostic, Span};
 use crate::ir::{Expr, ExprKind, Space, Subscript, Type};
+use crate::sema::fold;
 
 /// The right side of a transfer.
 pub enum Origin<'a, 'p> {
@@ -154,8 +155,8 @@ impl<'p> Lowering<'p> {
     /// Those of a whole array. gfortran's `lbound` forgets the bounds of a named constant's component.
     fn own_lower_bounds(&mut self, value: &'p Expr) -> Option<String> {
         let array = value.whole().filter(|_| value.rank > 0)?;
-        if let Some(bounds) = constant_bounds(self.program, array) {
-            return Some(integers(&bounds.into_iter().map(|(lower, _)| lower).collect::<Vec<_>>()));
+        if let Some(bounds) = fold::bounds(self.program, array) {
+            return Some(integers(&bounds.into_iter().map(|(lower, _)| integer_literal(lower, 8)).collect::<Vec<_>>()));
         }
         let operand = self.operand(value);
         Some(self.lower_bounds(&operand))
