@@ -8,7 +8,7 @@
 
 namespace {
 
-constexpr int64_t any = cuf::any_extent;
+constexpr int64_t star = cuf::any_extent;
 constexpr int most_iterations = 1 << 19;
 
 template <int Depth>
@@ -37,7 +37,7 @@ __global__ void count(cuf::Nest<Index, Depth, Hints, First> nest, Bounds<Depth> 
   if (Hints & cuf::reduces) cuf::reduce(nest, total.of(sum), last.of(most));
 }
 
-const cuf::Launch chosen = {{any, any, any}, {any, any, any}, 0, nullptr, "mapping.cu:1"};
+const cuf::Launch chosen = {{star, star, star}, {star, star, star}, 0, nullptr, "mapping.cu:1"};
 int tried = 0;
 int* visits;
 float* last;
@@ -86,10 +86,10 @@ void check_shapes() {
 
 template <class Index, unsigned Hints>
 void check_given_blocks() {
-  const int64_t blocks[][3] = {{8, 8, 8}, {48, 1, 1}, {any, 3, 2}, {2048, 2, 1}};
+  const int64_t blocks[][3] = {{8, 8, 8}, {48, 1, 1}, {star, 3, 2}, {2048, 2, 1}};
   constexpr unsigned hints = Hints | cuf::given_block;
   for (const auto& block : blocks) {
-    const cuf::Launch launch = {{any, any, any}, {block[0], block[1], block[2]}, 0, nullptr, "mapping.cu:6"};
+    const cuf::Launch launch = {{star, star, star}, {block[0], block[1], block[2]}, 0, nullptr, "mapping.cu:6"};
     check<Index, hints, 1>({{-4, 300001, 1}}, launch);
     check<Index, hints, 2>({{1, 4003, 1, 2, 70, 1}}, launch);
     check<Index, hints, 3>({{0, 70, 1, 1, 61, 1, 1, 67, 1}}, launch);
@@ -125,8 +125,8 @@ void check_leads(cuf::Launch launch = chosen) {
 
 void check_configurations() {
   const cuf::Launch launches[] = {{{1, 1, 1}, {1, 1, 1}, 0, nullptr, "mapping.cu:2"},
-                                  {{any, any, any}, {32, 8, 1}, 0, nullptr, "mapping.cu:3"},
-                                  {{3, any, 2}, {any, 3, 2}, 0, nullptr, "mapping.cu:4"},
+                                  {{star, star, star}, {32, 8, 1}, 0, nullptr, "mapping.cu:3"},
+                                  {{3, star, 2}, {star, 3, 2}, 0, nullptr, "mapping.cu:4"},
                                   {{0, 100000, 1}, {2048, 2, 1}, 0, nullptr, "mapping.cu:5"}};
   constexpr unsigned hints = cuf::as_written | cuf::reduces | cuf::stepped;
   for (const cuf::Launch& launch : launches) {
@@ -160,7 +160,7 @@ int main() {
   check_leads<int, cuf::light>();
   check_leads<int, cuf::light | cuf::stencil>();
   check_leads<int64_t, cuf::heavy>();
-  check_leads<int, cuf::light | cuf::given_block>({{any, any, any}, {32, 2, 2}, 0, nullptr, "mapping.cu:7"});
+  check_leads<int, cuf::light | cuf::given_block>({{star, star, star}, {32, 2, 2}, 0, nullptr, "mapping.cu:7"});
   check_configurations();
   std::printf("%d nests\n", tried);
 }
