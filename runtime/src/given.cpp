@@ -39,6 +39,18 @@ bool may_overlap(const Memory& one, const Memory& other) {
          !lies_in_gaps(other, one);
 }
 
+// Whether something that is written overlaps another, where that `matters` for the two.
+template <class Test>
+bool has_overlap(Given given, Test matters) {
+  for (const Memory& written : given) {
+    if (!written.is_written) continue;
+    for (const Memory& other : given) {
+      if (&other != &written && may_overlap(written, other) && matters(written, other)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Footprint footprint_of(std::uintptr_t first, const Descriptor::Dim* dims, int rank, std::int64_t element,
@@ -65,13 +77,7 @@ Footprint footprint_of(std::uintptr_t first, const Descriptor::Dim* dims, int ra
 }
 
 bool are_apart(Given given) {
-  for (const Memory& written : given) {
-    if (!written.is_written) continue;
-    for (const Memory& other : given) {
-      if (&other != &written && may_overlap(written, other)) return false;
-    }
-  }
-  return true;
+  return !has_overlap(given, [](const Memory&, const Memory&) { return true; });
 }
 
 bool suits_fast(Given given, Restricted restricted) {
@@ -81,12 +87,9 @@ bool suits_fast(Given given, Restricted restricted) {
   };
   for (const Memory& one : given) {
     if (!one.bytes.suits_fast) return false;
-    if (!one.is_written) continue;
-    for (const Memory& other : given) {
-      if (&other != &one && may_overlap(one, other) && (is_restricted(one) || is_restricted(other))) return false;
-    }
   }
-  return true;
+  return !has_overlap(
+      given, [=](const Memory& one, const Memory& other) { return is_restricted(one) || is_restricted(other); });
 }
 
 #if defined(CUF_CPU)

@@ -21,6 +21,11 @@ fn loop_report(body: &str) -> String {
     ))
 }
 
+/// The variables whose loads a report says are issued early.
+fn loaded_early(report: &str) -> Option<&str> {
+    report.split_once("The loads of ").and_then(|(_, rest)| rest.split(" are ").next())
+}
+
 #[test]
 fn an_inner_loop_is_mapped_if_it_runs_along_memory_and_is_proved_independent() {
     for (body, is_mapped) in [
@@ -142,8 +147,7 @@ fn only_elements_that_are_surely_read_are_loaded_before_a_division() {
         ("t = 1 / b(i, 1); a(i, 1) = t * b(at(i), 2)", None),
     ] {
         let report = loop_report(body);
-        let named = report.split_once("The loads of ").and_then(|(_, rest)| rest.split(" are ").next());
-        assert_eq!(named, loaded, "{body}: {report}");
+        assert_eq!(loaded_early(&report), loaded, "{body}: {report}");
     }
 }
 
@@ -175,8 +179,7 @@ fn only_what_each_trip_surely_reads_and_no_nearby_trip_stores_is_loaded_ahead() 
         ("t = t + b(i, k); end do; do k = 1, n; b(i, k) = t", None),
     ] {
         let report = loop_report(&format!("t = 0; do k = 5, n; {statement}; end do"));
-        let loaded = report.split_once("The loads of ").and_then(|(_, rest)| rest.split(" are ").next());
-        assert_eq!(loaded, arrays, "{statement}: {report}");
+        assert_eq!(loaded_early(&report), arrays, "{statement}: {report}");
     }
 }
 
@@ -237,11 +240,14 @@ fn an_object_is_loaded_once_unless_a_store_may_reach_it() {
     }
 }
 
+/// The machine code of each function whose name passes a test.
+fn functions(listing: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<&str> {
+    listing.split("Function : ").skip(1).filter(|code| code.lines().next().is_some_and(&is_wanted)).collect()
+}
+
 /// The machine code of a kernel's fast variant.
 fn code_of<'a>(listing: &'a str, kernel: &str) -> &'a str {
-    let is_wanted =
-        |code: &&str| code.lines().next().is_some_and(|name| name.contains(kernel) && !name.contains("general"));
-    listing.split("Function : ").skip(1).find(is_wanted).expect(kernel)
+    functions(listing, |name| name.contains(kernel) && !name.contains("general")).first().expect(kernel)
 }
 
 /// A kernel's loads from device memory as `L`, and its stores as `S`, in order.
@@ -286,10 +292,8 @@ fn the_machine_code_of_application_patterns_loads_no_more_than_it_must() {
     // Four arrays at four levels.
     assert!(traffic(listing, "thomas").contains(&"L".repeat(16)));
     // For arrays that overlap, the cache is asked instead.
-    let general = listing
-        .split("Function : ")
-        .find(|code| code.lines().next().is_some_and(|name| name.contains("thomas") && name.contains("general")));
-    assert!(general.expect("a general variant").contains("CCTL.E.PF2"));
+    let general = functions(listing, |name| name.contains("thomas") && name.contains("general"));
+    assert!(general.first().expect("a general variant").contains("CCTL.E.PF2"));
     // Six elements at four levels.
     assert!(traffic(listing, "advance").contains(&"L".repeat(24)));
 }
@@ -299,8 +303,7 @@ fn the_machine_code_of_application_patterns_loads_no_more_than_it_must() {
 fn the_machine_code_of_a_loop_touches_no_memory_before_it_has_waited() {
     for path in ["benches/gpu/solver_patterns.cuf", "fixtures/gpu/loops_back_to_back.cuf"] {
         let listing = machine_code(path);
-        let is_loop = |code: &&str| code.lines().next().is_some_and(|name| name.contains("_loop_"));
-        let loops: Vec<_> = listing.split("Function : ").skip(1).filter(is_loop).collect();
+        let loops = functions(&listing, |name| name.contains("_loop_"));
         assert!(loops.len() >= 6);
         for code in loops {
             let (before, _) = code.split_once("ACQBULK").expect("a wait");

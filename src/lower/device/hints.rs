@@ -22,23 +22,23 @@ fn knows_threads(reach: &Reach, nest: &ParallelLoop) -> bool {
         || matches!(reach.behaviour.sync, Sync::Barrier | Sync::Fence)
 }
 
-/// Whether the runtime may lay its tiles as the arrays suggest. For a reduction the trips alone decide, which fixes its order.
-fn has_free_tiles(reach: &Reach, nest: &ParallelLoop) -> bool {
+/// Whether the runtime may lay its tiles to suit the stores. For a reduction the trips alone decide, which fixes its order.
+/// A stencil loses when its rows are shifted, and an update in place stores to sectors that it has just loaded.
+fn has_free_tiles(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> bool {
     let has_given_grid = is_as_written(nest) && nest.config.grid.is_given();
     let is_bound = nest.gang().is_some() || !nest.ordered_levels.is_empty() || knows_threads(reach, nest);
-    nest.loops.len() > 1 && !(has_given_grid || is_bound || nest.captures.iter().any(is_combined))
+    let only_streams = !(traffic.shares_rows || traffic.updates_in_place);
+    nest.loops.len() > 1 && only_streams && !(has_given_grid || is_bound || nest.captures.iter().any(is_combined))
 }
 
 /// Whether it is a transpose that gets the tile made for one. No block that the user can give is as fast.
 pub fn turns(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> bool {
-    has_free_tiles(reach, nest) && traffic.is_mostly_transposed && !(traffic.shares_rows || traffic.updates_in_place)
+    has_free_tiles(reach, nest, traffic) && traffic.is_mostly_transposed
 }
 
-/// Stores that split sectors of memory cost a fifth of the time if they go to several arrays. They cost nothing if they go
-/// to one, or to sectors that have just been loaded. A stencil loses more than that when its rows are shifted.
+/// Stores that split sectors of memory cost a fifth of the time if they go to several arrays, and nothing if they go to one.
 pub fn aligns_rows(reach: &Reach, nest: &ParallelLoop, traffic: &Traffic) -> bool {
-    let only_streams = !(traffic.shares_rows || traffic.updates_in_place);
-    has_free_tiles(reach, nest) && only_streams && (traffic.stores_several || traffic.is_mostly_transposed)
+    has_free_tiles(reach, nest, traffic) && (traffic.stores_several || traffic.is_mostly_transposed)
 }
 
 /// Those of `cuf/loop/hints.cuh` that say how to spread the iterations.

@@ -84,7 +84,7 @@ impl Traffic {
                 && 2 * turned >= streams.iter().filter(|it| it.subscripts.len() > 1).count(),
             shares_rows: loops.len() > 1
                 && (effects.accesses.iter().filter(|it| it.mode.reads_value()).any(is_unseen)
-                    || share_rows(&reads, &rows, &mapped, &serial)),
+                    || share_rows(&reads, &streams, &rows, &mapped, &serial)),
             updates_in_place: updates_in_place(analysis, &nest.body),
             is_light: is_short(analysis.program, nest)
                 && streams.iter().map(|read| byte_size(analysis.program, read.element.ty)).sum::<u64>() <= LIGHT_BYTES,
@@ -174,8 +174,13 @@ fn most_often_first(references: &[Reference], loops: &[Followers]) -> usize {
 }
 
 /// They do in `u(i, j - 1) + u(i, j)`, in `u(i, j + m)` for several `m`, and in a product's `a(i, m)`.
-fn share_rows(reads: &[&Reference], rows: &Followers, mapped: &Followers, serial: &Followers) -> bool {
-    let first_reads = distinct_variables(reads, mapped);
+fn share_rows(
+    reads: &[&Reference],
+    first_reads: &[&Reference],
+    rows: &Followers,
+    mapped: &Followers,
+    serial: &Followers,
+) -> bool {
     for &read in reads {
         let moves_row = read.subscripts.iter().any(|subscript| names(subscript, rows) && names(subscript, serial));
         // The directions of a lattice, as in `f(i, j - ey(q), q)`, have their own elements.

@@ -248,7 +248,8 @@ impl<'p> Lowering<'p> {
                 self.steps_or_refusal(&object, copy)
             }
             _ if source.expr.is_some_and(|source| data::is_named_constant(self.program, source)) => {
-                self.transfer(&object, Origin::Value(source.text.clone(), source.rank), false)
+                let value = Origin::Value { text: source.text.clone(), rank: source.rank, lower: None };
+                self.transfer(&object, value, false)
             }
             _ => self.transfer(&object, Origin::Data(source), false),
         };

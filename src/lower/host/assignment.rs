@@ -10,8 +10,7 @@
 //! call cuf2cu_assign('a_d', 'a.cuf:2', to=cuf2cu_view(h(:)), from=cuf2cu_view(a_d, cuf2cu_device))
 //! ```
 
-use super::expressions::integer_literal;
-use super::expressions::misuse;
+use super::expressions::{integer_literal, misuse};
 use super::names::integers;
 use super::operands::Operand;
 use super::plan::statement;
@@ -23,13 +22,11 @@ use crate::sema::fold;
 /// The right side of a transfer.
 pub enum Origin<'a, 'p> {
     Data(&'a Operand<'p>),
-    /// An expression that the host evaluates, with its rank.
-    Value(String, u8),
-    /// The same for a whole array, such as a named constant, which has bounds of its own.
-    Whole {
-        value: String,
+    /// An expression that the host evaluates. A whole array, such as a named constant, has `lower` bounds of its own.
+    Value {
+        text: String,
         rank: u8,
-        lower: String,
+        lower: Option<String>,
     },
 }
 
@@ -146,10 +143,7 @@ impl<'p> Lowering<'p> {
                 misuse(read.span, message).help("do it in a `!$cuf kernel do` loop or a kernel, or on host copies"),
             );
         }
-        match lower {
-            Some(lower) => self.transfer(&to, Origin::Whole { value: text, rank: written.rank, lower }, reallocates),
-            None => self.transfer(&to, Origin::Value(text, written.rank), reallocates),
-        }
+        self.transfer(&to, Origin::Value { text, rank: written.rank, lower }, reallocates)
     }
 
     /// Those of a whole array. gfortran's `lbound` forgets the bounds of a named constant's component.
@@ -187,7 +181,7 @@ impl<'p> Lowering<'p> {
         let (name, rank) = match &from {
             Origin::Data(from) if to.space == Space::Host => (&from.name, from.rank),
             Origin::Data(from) => (&to.name, from.rank),
-            Origin::Value(_, rank) | Origin::Whole { rank, .. } => (&to.name, *rank),
+            Origin::Value { rank, .. } => (&to.name, *rank),
         };
         let reallocates = reallocates && to.is_allocatable();
         let takes_shape = reallocates && to.rank > 0 && rank > 0;
@@ -196,8 +190,8 @@ impl<'p> Lowering<'p> {
         args.push(match from {
             Origin::Data(from) if takes_shape => format!("from={}", self.bounded_view(from)),
             Origin::Data(from) => format!("from={}", self.view(from)),
-            Origin::Value(text, _) => format!("value={text}"),
-            Origin::Whole { value, lower, .. } => format!("value={value}, lower={lower}"),
+            Origin::Value { text, lower: None, .. } => format!("value={text}"),
+            Origin::Value { text, lower: Some(lower), .. } => format!("value={text}, lower={lower}"),
         });
         let mut steps = Vec::new();
         if takes_shape {

@@ -47,7 +47,7 @@ CUF_ONCE_A_FILE Geometry plan(Nest<Index, Depth, Hints, First>& nest, const Coun
   nest.rows = static_cast<Index>(mapping.rows);
   nest.tiles = static_cast<Index>(mapping.tiles);
   if (Depth > 1) nest.across.set(mapping.across);
-  if (Depth > 1 && Hints & (given_block | turns)) nest.up.set(mapping.up);
+  if (Depth > 2 && Hints & (given_block | turns)) nest.up.set(mapping.up);
   nest.waits = !(Hints & starts_late) && can_start_early(function, launch);
   nest.is_flat = mapping.is_flat;
   nest.lead = mapping.lead;
